@@ -1,0 +1,89 @@
+"""Amino acids and secondary structure states, as letters and as integer codes."""
+
+import re
+
+import numpy as np
+
+from sklearn_ssp.errors import InputError
+
+AMINO_ACIDS = "ARNDCQEGHILKMFPSTWYV"
+UNKNOWN = len(AMINO_ACIDS)
+MAX_LENGTH = 100_000
+
+STATES = "HEC"
+HELIX, STRAND, COIL = range(3)
+STATES8 = "GHIEBSTC"
+_REDUCED = "HHHEECCC"
+DIRECTIONS = ("antiparallel", "parallel")
+
+# Letters outside the twenty are read as their nearest standard residue.
+_NEAREST = {"B": "D", "Z": "E", "J": "L", "U": "C", "O": "K"}
+_NOT_A_LETTER = re.compile("[^A-Za-z]")
+_NOT_A_BASE = re.compile("[^ACGTUN]")
+_SHORTEST_NUCLEOTIDE = 30
+
+
+def _code_table(letters: str, missing: int) -> np.ndarray:
+    table = np.full(128, missing, dtype=np.int8)
+    table[[ord(letter) for letter in letters]] = range(len(letters))
+    return table
+
+
+_RESIDUE_CODES = _code_table(AMINO_ACIDS, UNKNOWN)
+for _letter, _standard in _NEAREST.items():
+    _RESIDUE_CODES[ord(_letter)] = AMINO_ACIDS.index(_standard)
+_STATE_CODES = {letters: _code_table(letters, -1) for letters in (STATES, STATES8)}
+
+STATE_OF_STATE8 = np.array([STATES.index(state) for state in _REDUCED])
+
+
+def _bytes(text: str) -> np.ndarray:
+    return np.frombuffer(text.encode("ascii"), dtype=np.uint8)
+
+
+def encode_sequence(sequence: str) -> np.ndarray:
+    """Positions in `AMINO_ACIDS` of a checked sequence, with `UNKNOWN` for X."""
+    return _RESIDUE_CODES[_bytes(sequence)]
+
+
+def encode_states(states: str, letters: str = STATES) -> np.ndarray:
+    return _STATE_CODES[letters][_bytes(states)]
+
+
+def decode_states(codes: np.ndarray, letters: str = STATES) -> str:
+    return _bytes(letters)[codes].tobytes().decode("ascii")
+
+
+def reduce_states(states8: str) -> str:
+    """DSSP's eight states as three: G, H, I give H; E, B give E; the rest give C."""
+    return states8.translate(str.maketrans(STATES8, _REDUCED))
+
+
+def check_length(length: int) -> None:
+    if length >= MAX_LENGTH:
+        raise InputError(f"the sequence is too long: the limit is {MAX_LENGTH - 1:,} residues")
+
+
+def check_sequence(sequence: str) -> str:
+    """Return the sequence in upper case, or say why it is not a protein."""
+    if not sequence:
+        raise InputError("the sequence is empty")
+    check_length(len(sequence))
+    if found := _NOT_A_LETTER.search(sequence):
+        raise InputError(f"{found[0]!r} at position {found.end()} is not an amino acid")
+    sequence = sequence.upper()
+    if _is_nucleotide(sequence):
+        raise InputError("this is a nucleotide sequence (DNA or RNA): translate it first")
+    return sequence
+
+
+def _is_nucleotide(sequence: str) -> bool:
+    if len(sequence) < _SHORTEST_NUCLEOTIDE:
+        return False
+    # Reads may hold a few ambiguity codes. Poly-alanine and Gly-Ala repeats are still proteins.
+    others = _NOT_A_BASE.findall(sequence)
+    return (
+        len(others) <= 0.05 * len(sequence)
+        and set(others) <= set("RYKMSWBDHVX")
+        and len(set(sequence) & set("ACGTU")) >= 3
+    )

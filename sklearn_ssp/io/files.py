@@ -1,0 +1,47 @@
+"""Opening files, compressed or not."""
+
+import os
+import sys
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+from xopen import xopen
+
+from sklearn_ssp.errors import InputError
+
+PathLike = str | os.PathLike[str]
+
+
+def read_lines(path: PathLike) -> Iterator[tuple[int, str]]:
+    """Yield the numbered lines of a UTF-8 file, or of standard input for ``-``."""
+    source = sys.stdin.buffer if path == "-" else path
+    with xopen(source, "rt", encoding="utf-8-sig", threads=0) as lines:
+        try:
+            yield from enumerate(lines, start=1)
+        except UnicodeDecodeError:
+            raise InputError(f"{path} is not UTF-8 text: save it as plain text in UTF-8") from None
+        except Exception as error:  # Each decompressor has error classes of its own.
+            raise InputError(f"{path} is damaged or cut short: {error}") from error
+
+
+@contextmanager
+def write_atomically(path: PathLike) -> Iterator[IO[bytes]]:
+    """Write a file that appears under its name only once it is complete."""
+    if os.path.exists(path) and not os.path.isfile(path):  # A device or pipe cannot be replaced.
+        with open(path, "wb") as stream:
+            yield stream
+        return
+    target = Path(path).resolve()
+    # The name keeps its ending, from which xopen takes the compression.
+    partial = target.with_name(f".partial-{uuid.uuid4().hex[:8]}{target.suffix}")
+    try:
+        with xopen(partial, "wb", threads=0) as stream:
+            if target.exists():
+                partial.chmod(target.stat().st_mode)
+            yield stream
+        partial.replace(target)
+    finally:
+        partial.unlink(missing_ok=True)

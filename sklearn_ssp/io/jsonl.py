@@ -1,0 +1,142 @@
+"""The dataset and prediction format: JSON Lines, a chain a line, positions counted from 1."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+import orjson
+
+from sklearn_ssp.alphabet import DIRECTIONS, check_sequence, reduce_states
+from sklearn_ssp.annotation import Annotation
+from sklearn_ssp.errors import InputError
+from sklearn_ssp.io.files import PathLike, read_lines
+from sklearn_ssp.topology import Pair, find_sheets
+
+_PAIR_KEYS = {**{direction: direction for direction in DIRECTIONS}, "unoriented": None}
+_PLAIN_KEYS = {
+    "id": "name",
+    "sequence": "sequence",
+    "dssp3": "states",
+    "dssp8": "states8",
+    "cluster": "cluster",
+}
+_ARRAY_KEYS = {
+    "probabilities": "probabilities",
+    "probabilities8": "probabilities8",
+    "ca": "coordinates",
+}
+_POSITION_KEYS = ("interchain", "breaks")
+_TYPES: dict[str, tuple[type, ...]] = {
+    **dict.fromkeys(["sequence", "dssp3", "dssp8", "scored"], (str,)),
+    **dict.fromkeys(["id", "cluster"], (str, int)),
+    **dict.fromkeys([*_PAIR_KEYS, *_ARRAY_KEYS, *_POSITION_KEYS], (list,)),
+    "pair_probabilities": (dict,),
+}
+_DECIMALS = 4
+
+
+def read_jsonl(path: PathLike) -> Iterator[Annotation]:
+    """Yield the annotations of a dataset or prediction file, compressed or not."""
+    for line, text in read_lines(path):
+        if not text.strip():
+            continue
+        try:
+            yield _parse(orjson.loads(text.lstrip("\ufeff")))
+        except orjson.JSONDecodeError as error:
+            raise InputError(f"{path}, line {line}: not a JSON record ({error.msg})") from None
+        except (TypeError, ValueError) as error:
+            raise InputError(f"{path}, line {line}: {error}") from None
+
+
+def _parse(record: Any) -> Annotation:
+    if not isinstance(record, dict):
+        raise InputError("each line must hold one JSON object")
+    record = {key: value for key, value in record.items() if value is not None}
+    for key, types in _TYPES.items():
+        if key in record and not isinstance(record[key], types):
+            raise InputError(f"{key!r} must be {types[0].__name__}, not {record[key]!r:.40}")
+    if "sequence" not in record or not record.keys() & {"dssp3", "dssp8"}:
+        raise InputError("a record needs 'sequence', and 'dssp3' or 'dssp8'")
+
+    values = {field: record.get(key) for key, field in (_PLAIN_KEYS | _ARRAY_KEYS).items()}
+    values["sequence"] = check_sequence(record["sequence"])
+    if "id" in record:
+        values["name"] = str(record["id"])
+    if "dssp3" not in record:
+        values["states"] = reduce_states(record["dssp8"])
+    if "scored" in record:
+        if set(record["scored"]) - set("01"):
+            raise InputError("'scored' must hold only 0 and 1")
+        values["mask"] = np.frombuffer(record["scored"].encode(), dtype=np.uint8) == ord("1")
+    for key in record.keys() & _POSITION_KEYS:
+        values[key] = [position - 1 for position in record[key]]
+    if keys := record.keys() & _PAIR_KEYS:
+        values["pairs"] = [pair for key in keys for pair in _parse_pairs(record, key)]
+    return Annotation(**values)
+
+
+def _parse_pairs(record: dict[str, Any], key: str) -> list[Pair]:
+    positions = record[key]
+    if not all(
+        isinstance(pair, list) and list(map(type, pair)) == [int, int] for pair in positions
+    ):
+        raise InputError(f"{key!r} must be a list of [i, j] positions")
+    probabilities = record.get("pair_probabilities", {}).get(key, [None] * len(positions))
+    if len(probabilities) != len(positions):
+        raise InputError(f"'pair_probabilities' needs one number for each {key} pair")
+    return [
+        Pair(i - 1, j - 1, _PAIR_KEYS[key], probability)
+        for (i, j), probability in zip(positions, probabilities, strict=True)
+    ]
+
+
+def format_jsonl(annotation: Annotation) -> bytes:
+    """One line of the dataset format. What is unknown is left out."""
+    record = {key: getattr(annotation, field) for key, field in _PLAIN_KEYS.items()}
+    if annotation.mask is not None:
+        record["scored"] = (annotation.mask.view(np.uint8) + ord("0")).tobytes().decode()
+    for key in _POSITION_KEYS:
+        if (positions := getattr(annotation, key)) is not None:
+            record[key] = [position + 1 for position in positions]
+    record["strands"] = [[start + 1, stop] for start, stop in annotation.strands]
+    if annotation.pairs is not None:
+        record |= _pair_keys(annotation.pairs) | _sheet_keys(annotation)
+    for key, field in _ARRAY_KEYS.items():
+        if (array := getattr(annotation, field)) is not None:
+            record[key] = np.ascontiguousarray(array.round(_DECIMALS))
+    known = {key: value for key, value in record.items() if value is not None}
+    return orjson.dumps(known, option=orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_APPEND_NEWLINE)
+
+
+def _pair_keys(pairs: tuple[Pair, ...]) -> dict[str, Any]:
+    groups = {
+        key: [pair for pair in pairs if pair.direction == direction]
+        for key, direction in _PAIR_KEYS.items()
+    }
+    groups = {key: group for key, group in groups.items() if group or key in DIRECTIONS}
+    record: dict[str, Any] = {key: _positions(group) for key, group in groups.items()}
+    if any(pair.probability is not None for pair in pairs):
+        record["pair_probabilities"] = {
+            key: [pair.probability and round(pair.probability, _DECIMALS) for pair in group]
+            for key, group in groups.items()
+        }
+    return record
+
+
+def _sheet_keys(annotation: Annotation) -> dict[str, Any]:
+    ladders = annotation.ladders
+    return {
+        "ladders": [
+            {
+                "strands": [strand + 1 for strand in ladder.strands],
+                "direction": ladder.direction,
+                "pairs": _positions(ladder.pairs),
+            }
+            for ladder in ladders
+        ],
+        "sheets": [[strand + 1 for strand in sheet] for sheet in find_sheets(ladders)],
+    }
+
+
+def _positions(pairs: Iterable[Pair]) -> list[list[int]]:
+    return [[pair.i + 1, pair.j + 1] for pair in pairs]

@@ -1,0 +1,79 @@
+"""Beta pairs, and the strands, ladders and sheets that follow from them."""
+
+import re
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+
+class Pair(NamedTuple):
+    """Two residues that face each other in a sheet, with ``i < j`` counted from 0."""
+
+    i: int
+    j: int
+    direction: str | None = None
+    probability: float | None = None
+
+
+class Strand(NamedTuple):
+    """The run of E residues ``sequence[start:stop]``."""
+
+    start: int
+    stop: int
+
+
+class Ladder(NamedTuple):
+    """Consecutive pairs of one direction. `strands` are indices into the chain's strands."""
+
+    strands: tuple[int, int]
+    direction: str | None
+    pairs: tuple[Pair, ...]
+
+
+def find_strands(states: str, breaks: Collection[int] = ()) -> tuple[Strand, ...]:
+    strands: list[Strand] = []
+    for run in re.finditer("E+", states):
+        cuts = sorted(after + 1 for after in breaks if run.start() <= after < run.end() - 1)
+        strands += map(Strand, [run.start(), *cuts], [*cuts, run.end()])
+    return tuple(strands)
+
+
+def strand_indices(strands: Sequence[Strand]) -> dict[int, int]:
+    """For each residue in a strand, the index of that strand."""
+    return {i: index for index, strand in enumerate(strands) for i in range(*strand)}
+
+
+def find_ladders(pairs: Sequence[Pair], strands: Sequence[Strand]) -> tuple[Ladder, ...]:
+    """Chain sorted pairs into ladders. A pair with a residue outside any strand joins none."""
+    strand_of = strand_indices(strands)
+    runs: list[tuple[tuple[int, int], list[Pair]]] = []
+    awaiting: dict[tuple, list[Pair]] = {}
+    for pair in pairs:
+        if pair.i not in strand_of or pair.j not in strand_of:
+            continue
+        joined = (strand_of[pair.i], strand_of[pair.j])
+        run = awaiting.pop((joined, pair.direction, pair.i, pair.j), [])
+        if not run:
+            runs.append((joined, run))
+        run.append(pair)
+        if pair.direction is not None:
+            step = 1 if pair.direction == "parallel" else -1
+            awaiting[joined, pair.direction, pair.i + 1, pair.j + step] = run
+    return tuple(Ladder(joined, run[0].direction, tuple(run)) for joined, run in runs)
+
+
+def find_sheets(ladders: Sequence[Ladder]) -> tuple[tuple[int, ...], ...]:
+    """Group the indices of strands that ladders connect."""
+    if not ladders:
+        return ()
+    ends = np.array([ladder.strands for ladder in ladders]).T
+    size = ends.max() + 1
+    links = coo_array((np.ones(len(ladders)), tuple(ends)), shape=(size, size))
+    _, component = connected_components(links, directed=False)
+    sheets: dict[int, list[int]] = {}
+    for strand in np.unique(ends).tolist():
+        sheets.setdefault(component[strand], []).append(strand)
+    return tuple(map(tuple, sheets.values()))
