@@ -1,0 +1,98 @@
+"""What the networks and the annealer say of one protein, before it is weighed."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit, log_expit, logit
+
+from sklearn_ssp.alphabet import STRAND
+from sklearn_ssp.core.calibration import against_nothing
+from sklearn_ssp.core.energy import (
+    EXTENDED_RULES,
+    MIN_SEPARATION,
+    N_TERMS,
+    NEIGHBOUR,
+    NONE,
+    PAIR_BIAS,
+    PAPER_RULES,
+    Chain,
+    Rules,
+    find_rows,
+    impose,
+    make_chain,
+)
+from sklearn_ssp.core.pair_kernels import MAX_SEPARATION
+from sklearn_ssp.core.pair_network import PairScorer
+from sklearn_ssp.core.search import Annealing
+
+_TINY = 1e-6
+_RARE = 0.02
+
+
+class Variant(NamedTuple):
+    """A form of the energy."""
+
+    rules: Rules
+    learned: slice  # The weights that are fitted.
+    corrected: bool  # Whether pairs are scored by probability, or by the networks' own outputs.
+    floor: float  # The probability below which a pair is no candidate.
+
+
+VARIANTS = {
+    "paper": Variant(PAPER_RULES, slice(0, PAIR_BIAS), corrected=False, floor=0.0),
+    "extended": Variant(EXTENDED_RULES, slice(NEIGHBOUR, N_TERMS), corrected=True, floor=0.005),
+}
+
+
+class Evidence(NamedTuple):
+    opinions: np.ndarray  # Log-probabilities of H, E, C: the local network's, then any others.
+    pairs: np.ndarray  # The candidates, as rows (i, j, direction).
+    log_odds: np.ndarray
+    scores: np.ndarray  # The energy's q.
+
+    def chain(self) -> Chain:
+        return make_chain(self.opinions[:, :3], self.pairs, self.scores)
+
+    def _expected_partners(self) -> np.ndarray:
+        ends, probabilities = self.pairs[:, :2].ravel(), expit(self.log_odds).repeat(2)
+        return np.log(np.bincount(ends, probabilities, len(self.opinions)) + _RARE)
+
+    def state_inputs(self, annealing: Annealing) -> np.ndarray:
+        """For each residue and state, the features from which its probability is calibrated."""
+        local, *others = np.hsplit(self.opinions, self.opinions.shape[1] // 3)
+        visits = np.log(annealing.state_frequencies + _RARE)
+        pairing = np.outer(self._expected_partners(), np.arange(3) == STRAND)
+        offsets = [np.broadcast_to(row, local.shape) for row in np.eye(3)]
+        return np.dstack([local, *(other - local for other in others), visits, pairing, *offsets])
+
+    def pair_inputs(self, annealing: Annealing) -> np.ndarray:
+        """The same for each candidate."""
+        i, j, direction = self.pairs.T
+        rivals, strand = self._expected_partners(), self.opinions[:, STRAND]
+        visits = np.log(annealing.link_frequencies + _RARE)
+        features = [self.log_odds, direction, rivals[i] + rivals[j], strand[i] + strand[j], visits]
+        return against_nothing(np.column_stack(features))
+
+
+def gather(
+    probabilities: np.ndarray, scorer: PairScorer, variant: Variant, n_candidates: int
+) -> Evidence:
+    opinions = np.log(np.hstack([probabilities, scorer.state_probabilities]) + _TINY)
+    pairs = scorer.candidates(n_candidates, logit(variant.floor))
+    return Evidence(opinions, pairs, scorer.log_odds(pairs), _scores(scorer, variant, pairs))
+
+
+def true_chain(
+    evidence: Evidence, scorer: PairScorer, variant: Variant, states: np.ndarray, pairs: np.ndarray
+) -> Chain:
+    """The chain in its true structure, less whatever breaks the rules."""
+    gaps = pairs[:, 1] - pairs[:, 0]
+    pairs = pairs[(gaps >= MIN_SEPARATION) & (gaps <= MAX_SEPARATION) & (pairs[:, 2] < 2)]
+    rows = np.vstack([evidence.pairs, pairs[find_rows(evidence.pairs, pairs) == NONE]])
+    chain = evidence._replace(pairs=rows, scores=_scores(scorer, variant, rows)).chain()
+    impose(*chain, variant.rules, states, find_rows(rows, pairs))
+    return chain
+
+
+def _scores(scorer: PairScorer, variant: Variant, pairs: np.ndarray) -> np.ndarray:
+    return log_expit(scorer.log_odds(pairs) if variant.corrected else scorer.logits(pairs))

@@ -1,0 +1,126 @@
+"""The two-window network: its training loss, and its scores for one protein."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit
+
+from sklearn_ssp.core import pair_kernels
+from sklearn_ssp.core.energy import MIN_SEPARATION
+from sklearn_ssp.core.kernels import cross_entropy
+from sklearn_ssp.core.layers import Pass
+from sklearn_ssp.core.pair_kernels import MAX_SEPARATION, MIDDLE, N_BINS, N_PARTS, Head
+from sklearn_ssp.core.pair_sampling import Examples
+from sklearn_ssp.core.trunk import Trunk
+
+_SIDE_OUTPUTS = 8
+IMPOSSIBLE = -30.0  # The logit of residues too near or too far apart to pair.
+
+
+class PairNetwork(NamedTuple):
+    trunk: Trunk
+    hidden_size: int
+    geometry: bool
+    state_weight: float
+
+    def head(self, run: Pass) -> tuple[Head, np.ndarray]:
+        """Everything that scoring the batch's pairs takes, and the side task's state logits."""
+        size = self.hidden_size or 2
+        n_parts = N_PARTS if self.geometry else MIDDLE
+        n_side = _SIDE_OUTPUTS if self.state_weight else 0
+        rows = self.trunk.project(run, n_parts * size + n_side, gain=0.3)
+        parts = np.zeros((len(rows), N_PARTS, size), dtype=rows.dtype)
+        parts[:, :n_parts] = rows[:, n_side:].reshape(len(rows), n_parts, size)
+        pair_kernels.accumulate(parts, run.batch.bounds, False)
+        shape = (N_BINS, 2, size)
+        head = Head(
+            parts,
+            run.weight("separation", shape, 0.3) if self.geometry else np.zeros(shape, rows.dtype),
+            run.weight("output.matrix", (2, size), 0.3 * size**-0.5),
+            rows.dtype.type(0 if self.hidden_size else -np.inf),
+        )
+        return head, np.ascontiguousarray(rows[:, :n_side])
+
+    def loss(
+        self, run: Pass, examples: Examples, weights: np.ndarray, allowed: np.ndarray
+    ) -> tuple[float, np.ndarray]:
+        """Weighted cross-entropy of the examples, and of the states as a side task."""
+        head, side_logits = self.head(run)
+        # The bias starts at the odds of the first examples, which are far from even.
+        positives = (weights * examples.targets).sum(axis=0) if run.creating else 0
+        start = np.log((positives + 1) / (weights.sum(axis=0) + 1)) if run.creating else 0
+        bias = run.weight("output.bias", (2,), 0.0, start)
+        logits = pair_kernels.score(head, examples.pairs) + bias
+        logits = np.clip(logits, IMPOSSIBLE, -IMPOSSIBLE)
+        odds = np.exp(logits)
+        loss = np.vdot(weights, np.log1p(odds) - examples.targets * logits)
+        if run.creating:
+            return loss, logits
+        slopes = weights * (odds / (1 + odds) - examples.targets)
+
+        gradients = run.gradients
+        gradients["output.bias"] += slopes.sum(axis=0)
+        to_separation = gradients["separation"] if self.geometry else head.separation.copy()
+        to_parts = pair_kernels.score_back(
+            head, examples.pairs, slopes, to_separation, gradients["output.matrix"]
+        )
+        pair_kernels.accumulate(to_parts, run.batch.bounds, True)
+        gradient = to_parts[:, : N_PARTS if self.geometry else MIDDLE].reshape(len(to_parts), -1)
+        if not self.state_weight:
+            return float(loss), gradient
+        side_loss, to_side = cross_entropy(side_logits, allowed)
+        gradient = np.hstack([self.state_weight * to_side, gradient])
+        return float(loss + self.state_weight * side_loss), gradient
+
+
+class PairScorer(NamedTuple):
+    """The fitted networks, applied to one protein."""
+
+    heads: Sequence[Head]  # One for each direction, or one for both.
+    biases: np.ndarray
+    correction: np.ndarray  # Each direction's slope and offset from logits to true log-odds.
+    state_probabilities: np.ndarray  # Of H, E and C, by the side task. No columns without it.
+
+    @property
+    def length(self) -> int:
+        return len(self.heads[0].parts)
+
+    def logits(self, rows: np.ndarray) -> np.ndarray:
+        """The networks' own logits for any rows (i, j, direction)."""
+        i, j, direction = rows.T
+        possible = (i >= 0) & (j < self.length) & (j - i >= MIN_SEPARATION)
+        possible &= j - i <= MAX_SEPARATION
+        logits = np.full(len(rows), IMPOSSIBLE)
+        for index, head in enumerate(self.heads):
+            own = np.flatnonzero(possible & (direction % len(self.heads) == index))
+            both = pair_kernels.score(head, rows[own, :2].astype(np.int32)) + self.biases
+            logits[own] = both[np.arange(len(own)), direction[own]]
+        return logits
+
+    def log_odds(self, rows: np.ndarray) -> np.ndarray:
+        """The logits, corrected for the sampling of the training examples."""
+        logits, (slope, offset) = self.logits(rows), self.correction[rows[:, 2]].T
+        return np.where(logits == IMPOSSIBLE, IMPOSSIBLE, slope * logits + offset)
+
+    def candidates(self, count: int, least_log_odds: float) -> np.ndarray:
+        """The sorted rows (i, j, direction) that are among the `count` best of either residue."""
+        slope, offset = self.correction.T
+        floors = ((least_log_odds - offset) / slope - self.biases).astype(np.float32)
+        found = [pair_kernels.best_partners(head, count, floors) for head in self.heads]
+        partners = np.stack([found[0][:, 0], found[-1][:, 1]], axis=1)
+        i, direction, slot = np.nonzero(partners >= 0)
+        j = partners[i, direction, slot]
+        shape = (self.length, self.length, 2)
+        keys = np.sort(np.ravel_multi_index((np.minimum(i, j), np.maximum(i, j), direction), shape))
+        return np.column_stack(np.unravel_index(keys[np.diff(keys, prepend=-1) > 0], shape))
+
+    def maps(self, corrected: bool) -> np.ndarray:
+        """Symmetric outputs of shape (2, length, length), zero where residues cannot pair."""
+        maps = np.zeros((2, self.length, self.length), dtype=np.float32)
+        for gap in range(MIN_SEPARATION, min(self.length, MAX_SEPARATION + 1)):
+            i, direction = np.divmod(np.arange(2 * (self.length - gap)), 2)
+            rows = np.column_stack([i, i + gap, direction])
+            outputs = expit(self.log_odds(rows) if corrected else self.logits(rows))
+            maps[direction, i, i + gap] = maps[direction, i + gap, i] = outputs
+        return maps

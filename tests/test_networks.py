@@ -1,0 +1,183 @@
+"""Layers and pair kernels, against finite differences and plain statements of their formulas."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from sklearn_ssp.core import kernels, pair_kernels
+from sklearn_ssp.core.compiled import new_stream
+from sklearn_ssp.core.layers import Batch, Pass
+from sklearn_ssp.core.mutation import mutate, substitution_table
+from sklearn_ssp.core.optimiser import Optimiser, orthogonalise
+from sklearn_ssp.core.pair_network import PairNetwork
+from sklearn_ssp.core.pair_sampling import draw_examples, make_pair_labels, sampling_rates
+from sklearn_ssp.core.trunk import Trunk
+from sklearn_ssp.estimators.local import _second_stage
+
+seeds = st.integers(0, 2**32 - 1)
+length_lists = st.lists(st.integers(1, 12), min_size=1, max_size=3)
+trunks = st.builds(
+    Trunk,
+    encoding_size=st.integers(1, 3),
+    window=st.sampled_from([1, 3, 5]),
+    n_blocks=st.sampled_from([0, 1, 4]),
+    width=st.just(6),
+    context=st.booleans(),
+)
+BOTH = np.ones(2, dtype=bool)
+
+
+def random_batch(rng, lengths, n_features=2):
+    size = sum(lengths)
+    codes = rng.integers(21, size=size).astype(np.int8)
+    return Batch(codes, rng.normal(size=(size, n_features)), np.cumsum([0, *lengths]))
+
+
+def random_allowed(rng, size, n_states):
+    allowed = rng.random((size, n_states)) < 0.3
+    allowed[np.arange(size), rng.integers(n_states, size=size)] = True
+    return allowed
+
+
+def assert_gradients_match(loss, batch, rng):
+    """In double precision, along a random direction of each weight array."""
+    weights = {}
+    loss(Pass(weights, batch, {}, rng))
+    for array in weights.values():
+        array += rng.normal(0, 0.2, array.shape)
+
+    def run(weights):
+        gradients = {name: np.zeros_like(array) for name, array in weights.items()}
+        one = Pass(weights, batch, gradients, np.random.default_rng(0), dropout=0.2)
+        value, gradient = loss(one)
+        one.backward(gradient)
+        return value, gradients
+
+    for name, gradient in run(weights)[1].items():
+        step = rng.normal(0, 1e-7, gradient.shape)
+        up, down = (run(weights | {name: weights[name] + s})[0] for s in (step, -step))
+        assert (up - down) / 2 == pytest.approx(np.sum(gradient * step), rel=1e-3, abs=1e-11), name
+
+
+@given(seeds, length_lists, trunks, st.sampled_from([0, 2]))
+def test_gradients_of_the_local_network(seed, lengths, trunk, n_features):
+    rng = np.random.default_rng(seed)
+    allowed = random_allowed(rng, sum(lengths), 8)
+
+    def loss(run):
+        logits = run.dense("output", run.rectify(trunk.project(run, 5)), 8)
+        return kernels.cross_entropy(logits, allowed)
+
+    assert_gradients_match(loss, random_batch(rng, lengths, n_features), rng)
+
+
+@settings(max_examples=10)
+@given(seeds, length_lists)
+def test_gradients_of_the_second_stage(seed, lengths):
+    rng = np.random.default_rng(seed)
+    allowed, batch = random_allowed(rng, sum(lengths), 3), random_batch(rng, lengths, 3)
+    assert_gradients_match(
+        lambda run: kernels.cross_entropy(_second_stage(run), allowed), batch, rng
+    )
+
+
+@given(
+    seeds, length_lists, trunks, st.sampled_from([0, 5]), st.booleans(), st.sampled_from([0, 0.3])
+)
+def test_gradients_of_the_pair_network(seed, lengths, trunk, hidden_size, geometry, state_weight):
+    rng = np.random.default_rng(seed)
+    labels = [
+        make_pair_labels(rng.integers(-1, 2, length), np.array([[0, 4, 0], [1, 5, 1]]), np.ones(2))
+        for length in np.add(lengths, 5)
+    ]
+    batch = random_batch(rng, np.add(lengths, 5))
+    examples = draw_examples(labels, BOTH, np.full(4, 0.7), new_stream(seed))
+    network = PairNetwork(trunk, hidden_size, geometry, state_weight)
+    weights, allowed = rng.random(examples.targets.shape), random_allowed(rng, len(batch.codes), 8)
+    assert_gradients_match(lambda run: network.loss(run, examples, weights, allowed), batch, rng)
+
+
+@given(seeds, length_lists, st.sampled_from([1, 3, 15]), st.sampled_from([1, 2, 8]))
+def test_windows_stop_at_each_proteins_ends(seed, lengths, size, stride):
+    _, x, bounds = random_batch(np.random.default_rng(seed), lengths)
+    expected = []
+    for protein in np.split(x, bounds[1:-1]):
+        padded = np.pad(protein, [(size // 2 * stride,) * 2, (0, 0)])
+        expected += [padded[i::stride][:size].ravel() for i in range(len(protein))]
+    np.testing.assert_array_equal(kernels.windows(x, bounds, size, stride), expected)
+
+
+@given(seeds, length_lists, trunks)
+def test_proteins_in_a_batch_do_not_see_each_other(seed, lengths, trunk):
+    rng = np.random.default_rng(seed)
+    batch, weights = random_batch(rng, [*lengths, 7]), {}
+    trunk.project(Pass(weights, batch, rng=rng), 3)
+    weights = {name: rng.normal(size=array.shape) for name, array in weights.items()}
+    last = Batch(batch.codes[-7:], batch.features[-7:], np.array([0, 7]))
+    together, alone = (trunk.project(Pass(weights, one), 3) for one in (batch, last))
+    np.testing.assert_allclose(together[-7:], alone, atol=1e-8)
+
+
+@given(seeds, st.integers(4, 24))
+def test_pair_outputs_and_best_partners_follow_the_formula(seed, length):
+    rng = np.random.default_rng(seed)
+    shapes = [(length, 5, 6), (pair_kernels.N_BINS, 2, 6), (2, 6)]
+    parts, separation, output = (rng.normal(size=shape).astype(np.float32) for shape in shapes)
+    head = pair_kernels.Head(parts, separation, output, np.float32(0))
+    pairs = np.column_stack(np.triu_indices(length, 3)).astype(np.int32)
+    dense = np.full((length, length, 2), -np.inf)
+    for i, j in pairs:
+        shared = parts[(i + j) // 2, 2 + (i + j) % 2] + (parts[j, 4] - parts[i, 4]) / (j - i + 16)
+        orders = np.array([parts[i, 0] + parts[j, 1], parts[j, 0] + parts[i, 1]])
+        hidden = np.maximum(orders + shared + separation[j - i], 0)
+        dense[i, j] = dense[j, i] = output @ hidden.sum(axis=0)
+    np.testing.assert_allclose(pair_kernels.score(head, pairs), dense[tuple(pairs.T)], atol=1e-4)
+
+    floors = np.float32([-1, 1])
+    found = pair_kernels.best_partners(head, 3, floors)
+    for i, direction in np.ndindex(length, 2):
+        row = dense[i, :, direction]
+        expected = {j for j in np.argsort(-row)[:3] if row[j] > floors[direction]}
+        assert set(found[i, direction]) - {-1} == expected
+
+
+def test_each_positive_comes_with_one_negative_of_each_kind(train):
+    from sklearn_ssp.estimators.sheet import _pair_labels
+
+    labels, antiparallel = [_pair_labels(label) for label in train[1]] * 20, np.array([True, False])
+    rates = sampling_rates(labels, antiparallel, 1)
+    pairs, targets, represented = draw_examples(labels, antiparallel, rates, new_stream(0))
+    positive = targets[:, 0] == 1
+    kinds = np.concatenate([label.in_sheet for label in labels])[pairs[~positive]].sum(axis=1)
+    assert positive.sum() == sum(label.targets[:, 0].sum() for label in labels)
+    np.testing.assert_allclose(np.bincount(kinds), positive.sum(), rtol=0.06)
+    n_pairs = sum(len(np.triu_indices(len(label.in_sheet), 3)[0]) for label in labels)
+    assert represented.sum() == pytest.approx(n_pairs, rel=0.04)
+
+
+def test_mutation_swaps_at_its_rate_and_prefers_similar_residues():
+    valine, isoleucine, aspartate = 19, 9, 3
+    codes = np.full(20_000, valine, dtype=np.int8)
+    mutate(codes, substitution_table(np.arange(20)), 0.25, new_stream(0))
+    counts = np.bincount(codes)
+    assert counts[valine] / len(codes) == pytest.approx(0.75, abs=0.01)
+    assert counts[isoleucine] > 4 * counts[aspartate] > 0
+
+
+def test_the_optimiser_follows_adam():
+    rng = np.random.default_rng(0)
+    expected, mean, square = rng.normal(size=5), 0, 0
+    optimiser = Optimiser({"matrix": expected.astype(np.float32)}, weight_decay=0.1)
+    for count, gradient in enumerate(rng.normal(size=(10, 5)), start=1):
+        optimiser.update(gradient.astype(np.float32), 0.01)
+        mean, square = 0.9 * mean + 0.1 * gradient, 0.99 * square + 0.01 * gradient**2
+        step = mean / (1 - 0.9**count) / np.sqrt(square / (1 - 0.99**count))
+        expected = expected - 0.01 * (step + 0.1 * expected)
+    np.testing.assert_allclose(optimiser.weights["matrix"], expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("shape", [(8, 24), (24, 8)])
+def test_orthogonal_steps_have_singular_values_near_one(shape):
+    matrix = np.random.default_rng(0).normal(0, 30, shape)
+    np.testing.assert_allclose(np.linalg.svd(orthogonalise(matrix))[1], 1, atol=0.35)
