@@ -1,0 +1,301 @@
+"""`EnergyAnnealingPredictor`: the global energy of Krogh and Riis, over both networks."""
+
+import zlib
+from collections.abc import Sequence
+from copy import copy
+from numbers import Integral
+from typing import Any, ClassVar, NamedTuple, Self
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.utils import check_scalar
+
+from sklearn_ssp.alphabet import STATE_OF_STATE8, encode_states
+from sklearn_ssp.annotation import Annotation, object_array
+from sklearn_ssp.core.boltzmann import learn_weights
+from sklearn_ssp.core.calibration import apply_logistic, best_threshold, fit_logistic
+from sklearn_ssp.core.energy import NONE, Chain, find_rows
+from sklearn_ssp.core.evidence import VARIANTS, Evidence, gather, true_chain
+from sklearn_ssp.core.search import Annealing, anneal, most_probable
+from sklearn_ssp.core.threads import parallel_map
+from sklearn_ssp.errors import InputError
+from sklearn_ssp.estimators.base import (
+    POSITIVE_COUNT,
+    POSITIVE_NUMBER,
+    ProteinEstimator,
+    StatesMixin,
+)
+from sklearn_ssp.estimators.local import LocalSSClassifier
+from sklearn_ssp.estimators.results import annotate, as_pairs, pair_rows, require_pairs
+from sklearn_ssp.estimators.sheet import TwoWindowSheetClassifier
+from sklearn_ssp.features import Features
+from sklearn_ssp.model_selection import cluster_codes, cluster_folds
+from sklearn_ssp.progress import fraction_bar
+
+_DEFAULT_PARTS = {"local": LocalSSClassifier, "sheet": TwoWindowSheetClassifier}
+# Enough to fit the few dozen weights of the energy and the calibration.
+_MAX_HELD_OUT = 2000
+# Neighbouring residues err together, so they are worth far fewer independent examples.
+_STATE_PENALTY, _PAIR_PENALTY = 1000.0, 10.0
+
+
+class _HeldOut(NamedTuple):
+    """A training protein, as seen by networks that were fitted without its cluster."""
+
+    protein: Features
+    label: Annotation
+    evidence: Evidence
+    truth: Chain | None
+
+
+class EnergyAnnealingPredictor(StatesMixin, ProteinEstimator):
+    """Predict states and pairs together, by annealing an energy over both networks' outputs.
+
+    Parameters
+    ----------
+    local : estimator, default=LocalSSClassifier()
+        Anything whose `predict` gives annotations with probabilities.
+    sheet : TwoWindowSheetClassifier, default=TwoWindowSheetClassifier()
+    energy : {"extended", "paper"}, default="extended"
+        "extended" adds terms for ladders, and prices an unpaired E instead of forbidding it.
+    decision : {"auto", "consensus", "minimum"}, default="auto"
+        Report the valid structure that best fits the calibrated probabilities, or the energy's
+        minimum. "auto" is "minimum" for the paper's energy, and otherwise "consensus".
+    pair_weight : float, default=1.0
+        What a right pair is worth to the consensus, in right states.
+    n_candidates : int, default=4
+        Partners kept for each residue in each direction.
+    n_sweeps : int, default=40
+        Temperatures in the annealing. At each, every residue and candidate gets a move.
+    start_temperature, end_temperature : float, default=0.4 and 0.05
+    n_steps : int, default=100
+        Steps of gradient descent on the energy's weights.
+    cv : int or float, default=4
+        The energy and the calibration learn from clusters that the networks did not see. An
+        integer cross-fits that many folds, and then refits the networks on everything. A fraction
+        holds out about that share and fits the networks once.
+    random_state : int, optional
+    n_jobs : int, default=-1
+        Threads to use, all cores by default. Results do not depend on it.
+    verbose : bool, optional
+        Whether to show progress. By default long fits do, on a terminal.
+
+    Attributes
+    ----------
+    local_, sheet_ : estimator
+        The fitted networks. They take this estimator's `random_state`, `n_jobs` and `verbose`
+        where their own are at the defaults.
+    weights_ : array of shape (20,)
+        u (3), C (2), J (3 x 3), b (2), S (2), P and D, as the methods page names them.
+    cost_curve_ : array of shape (n_steps,)
+        H(true) - H(relaxed) for a residue, at each step.
+    threshold_ : float
+        The probability above which a pair counts in the consensus's favour.
+
+    References
+    ----------
+    Krogh and Riis (1995). Prediction of beta sheets in proteins. NIPS 8, 917-923.
+
+    Examples
+    --------
+    >>> hairpin = Annotation("CEECCEEC", [(1, 6, "antiparallel"), (2, 5, "antiparallel")])
+    >>> X = ["SVINGYTP", "DIVNGFYS", "PYVGNTIS", "SFTNGVVD"]
+    >>> model = EnergyAnnealingPredictor(random_state=0).fit(X, [hairpin] * 4)
+    >>> model.predict(X)[0].probabilities.shape
+    (8, 3)
+    """
+
+    _last_fitted = "threshold_"
+    _rules: ClassVar[dict[str, Any]] = {
+        "energy": tuple(VARIANTS),
+        "decision": ("auto", "consensus", "minimum"),
+        "pair_weight": POSITIVE_NUMBER,
+        "n_candidates": POSITIVE_COUNT,
+        "n_sweeps": POSITIVE_COUNT,
+        "start_temperature": POSITIVE_NUMBER,
+        "end_temperature": POSITIVE_NUMBER,
+        "n_steps": POSITIVE_COUNT,
+    }
+
+    def __init__(
+        self,
+        local: Any = None,
+        sheet: Any = None,
+        *,
+        energy: str = "extended",
+        decision: str = "auto",
+        pair_weight: float = 1.0,
+        n_candidates: int = 4,
+        n_sweeps: int = 40,
+        start_temperature: float = 0.4,
+        end_temperature: float = 0.05,
+        n_steps: int = 100,
+        cv: float = 4,
+        random_state: Any = None,
+        n_jobs: int | None = -1,
+        verbose: bool | None = None,
+    ) -> None:
+        self.local = local
+        self.sheet = sheet
+        self.energy = energy
+        self.decision = decision
+        self.pair_weight = pair_weight
+        self.n_candidates = n_candidates
+        self.n_sweeps = n_sweeps
+        self.start_temperature = start_temperature
+        self.end_temperature = end_temperature
+        self.n_steps = n_steps
+        self.cv = cv
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """The parameters, with those of the default networks where `local` or `sheet` is None."""
+        params = super().get_params(deep)
+        for part, default in _DEFAULT_PARTS.items():
+            if deep and params[part] is None:
+                params |= {f"{part}__{key}": value for key, value in default().get_params().items()}
+        return params
+
+    def set_params(self, **params: Any) -> Self:
+        """Set parameters. A nested one turns a None network into a default one."""
+        for part, default in _DEFAULT_PARTS.items():
+            nested = any(key.startswith(f"{part}__") for key in params)
+            if nested and params.get(part, getattr(self, part)) is None:
+                params[part] = default()
+        return super().set_params(**params)
+
+    def _check_parameters(self) -> None:
+        super()._check_parameters()
+        check_scalar(self.cv, "cv", **POSITIVE_NUMBER)
+        if not (self.cv >= 2 if isinstance(self.cv, Integral) else self.cv <= 0.5):
+            raise ValueError(f"cv must be 2 or more folds, or a fraction up to 0.5, not {self.cv}")
+        if self.sheet is not None and not hasattr(self.sheet, "_scorer"):
+            raise TypeError(f"sheet must be a TwoWindowSheetClassifier, not {self.sheet!r}")
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Fit both networks, then the energy and the calibration on their held-out outputs."""
+        proteins, labels = self._begin_fit(X, y)
+        require_pairs(labels)
+        rng = self._new_rng()
+        self.n_residue_features_ = proteins[0].per_residue.shape[1]
+        self.energy_, self.seed_ = self.energy, int(rng.integers(2**32))
+        templates = [
+            self._adopt(default() if getattr(self, part) is None else getattr(self, part), rng)
+            for part, default in _DEFAULT_PARTS.items()
+        ]
+        folds = self._folds(proteins, labels, rng)
+
+        def fit_without(fold: np.ndarray) -> list[Any]:
+            rest = np.setdiff1d(np.arange(len(labels)), fold)
+            data = _column([proteins[k] for k in rest]), object_array(labels[k] for k in rest)
+            return [clone(template).fit(*data) for template in templates]
+
+        held_out: list[_HeldOut] = []
+        for fold in folds:
+            self.local_, self.sheet_ = fit_without(fold)
+            sample = rng.permutation(fold)[: _MAX_HELD_OUT // len(folds)]
+            held_out += self._hold_out([proteins[k] for k in sample], [labels[k] for k in sample])
+        if len(folds) > 1:
+            self.local_, self.sheet_ = fit_without(folds[0][:0])
+
+        truths = [one.truth for one in held_out if one.truth is not None]
+        if not truths:
+            raise InputError("no held-out protein has known pairs: hold out more, with cv")
+        variant = VARIANTS[self.energy_]
+        with fraction_bar(self.verbose, "Energy weights", self.n_steps) as bar:
+            self.weights_, self.cost_curve_ = learn_weights(
+                truths, variant.rules, variant.learned, self.n_steps, rng, bar.update
+            )
+        self._calibrate(held_out)
+        return self
+
+    def _folds(
+        self, proteins: list[Features], labels: list[Annotation], rng: np.random.Generator
+    ) -> list[np.ndarray]:
+        clusters = cluster_codes([protein.sequence for protein in proteins], labels)
+        n_folds = self.cv if isinstance(self.cv, Integral) else round(1 / self.cv)
+        folds = cluster_folds(clusters, max(2, min(n_folds, clusters.max() + 1)), rng)
+        return folds if isinstance(self.cv, Integral) else folds[:1]
+
+    def _hold_out(self, proteins: list[Features], labels: list[Annotation]) -> list[_HeldOut]:
+        variant = VARIANTS[self.energy_]
+
+        def examine(item: tuple[Features, Annotation, Any]) -> _HeldOut:
+            protein, label, local = item
+            scorer = self.sheet_._scorer(protein)
+            evidence = gather(local.probabilities, scorer, variant, self.n_candidates)
+            if label.pairs is None:
+                return _HeldOut(protein, label, evidence, None)
+            # Unscored residues take the local network's state, and so teach nothing false.
+            states = np.where(
+                label.scored, encode_states(label.states), encode_states(local.states)
+            )
+            truth = true_chain(evidence, scorer, variant, states, pair_rows(label))
+            return _HeldOut(protein, label, evidence, truth)
+
+        items = zip(proteins, labels, self.local_.predict(_column(proteins)), strict=True)
+        return parallel_map(examine, items, self.n_jobs)
+
+    def _calibrate(self, held_out: list[_HeldOut]) -> None:
+        runs = parallel_map(
+            lambda one: self._anneal(one.protein, one.evidence)[1], held_out, self.n_jobs
+        )
+        state_rows, candidate_rows, n_true = [], [], 0
+        for (_, label, evidence, truth), run in zip(held_out, runs, strict=True):
+            scored = label.scored
+            state_rows.append(
+                (evidence.state_inputs(run)[scored], encode_states(label.states)[scored])
+            )
+            if truth is not None:
+                true = pair_rows(label)
+                is_true = find_rows(true[true[:, 2] < 2], evidence.pairs) != NONE
+                known = scored[evidence.pairs[:, :2]].all(axis=1)
+                candidate_rows.append((evidence.pair_inputs(run)[known], is_true[known]))
+                n_true += scored[true[:, :2]].all(axis=1).sum()
+        inputs, states = map(np.concatenate, zip(*state_rows, strict=True))
+        self.state_calibration_ = fit_logistic(inputs, states, _STATE_PENALTY)
+        inputs, is_true = map(np.concatenate, zip(*candidate_rows, strict=True))
+        self.pair_calibration_ = fit_logistic(inputs, is_true, _PAIR_PENALTY)
+        probabilities = apply_logistic(self.pair_calibration_, inputs)[:, 1]
+        self.threshold_ = best_threshold(probabilities, is_true, n_true)
+
+    def _anneal(self, protein: Features, evidence: Evidence) -> tuple[Chain, Annealing]:
+        # The seed comes from the sequence, so neither the batch nor its order matters.
+        seed = self.seed_ << 32 | zlib.crc32(protein.sequence.encode())
+        temperatures = np.geomspace(self.start_temperature, self.end_temperature, self.n_sweeps)
+        chain = evidence.chain()
+        return chain, anneal(chain, self.weights_, VARIANTS[self.energy_].rules, temperatures, seed)
+
+    def _predict_one(self, item: tuple[Features, Any]) -> Annotation:
+        (protein, local), variant = item, VARIANTS[self.energy_]
+        scorer = self.sheet_._scorer(protein)
+        evidence = gather(local.probabilities, scorer, variant, self.n_candidates)
+        minimum, run = self._anneal(protein, evidence)
+        probabilities = apply_logistic(self.state_calibration_, evidence.state_inputs(run))
+        of_pairs = apply_logistic(self.pair_calibration_, evidence.pair_inputs(run))[:, 1]
+        if self.decision == "minimum" or (self.decision == "auto" and self.energy_ == "paper"):
+            states, chosen = minimum.sites["state"], np.flatnonzero(minimum.links["on"])
+        else:
+            gains = self.pair_weight * (of_pairs - self.threshold_)
+            states, chosen = most_probable(probabilities, evidence.pairs, gains, variant.rules)
+        if local.probabilities8 is not None:
+            rescaling = probabilities / local.probabilities
+            probabilities = local.probabilities8 * rescaling[:, STATE_OF_STATE8]
+        pairs = as_pairs(evidence.pairs[chosen], of_pairs[chosen])
+        return annotate(protein.sequence, probabilities, states, pairs)
+
+    def predict(self, X: Any) -> np.ndarray:
+        """An `Annotation` for each protein: states and pairs, with their probabilities."""
+        self._check_parameters()
+        proteins = self._begin_predict(X)
+        local = self.local_
+        if isinstance(local, ProteinEstimator):
+            local = copy(local).set_params(n_jobs=self.n_jobs)
+        items = zip(proteins, local.predict(_column(proteins)), strict=True)
+        return object_array(parallel_map(self._predict_one, items, self.n_jobs))
+
+
+def _column(proteins: Sequence[Features]) -> np.ndarray:
+    return object_array(proteins)[:, np.newaxis]

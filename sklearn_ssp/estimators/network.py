@@ -1,0 +1,118 @@
+"""What the local and the two-window estimators share: inputs, trunk and training."""
+
+from collections.abc import Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+from joblib import effective_n_jobs
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils import check_scalar
+
+from sklearn_ssp.alphabet import STATE_OF_STATE8, STATES8, encode_sequence, encode_states
+from sklearn_ssp.annotation import Annotation
+from sklearn_ssp.core.layers import Proteins, Weights
+from sklearn_ssp.core.threads import parallel_map
+from sklearn_ssp.core.training import Objective, Schedule, train
+from sklearn_ssp.core.trunk import Trunk
+from sklearn_ssp.estimators.base import (
+    COUNT,
+    FLAG,
+    FRACTION,
+    NUMBER,
+    POSITIVE_COUNT,
+    POSITIVE_NUMBER,
+    ProteinEstimator,
+)
+from sklearn_ssp.features import Features
+from sklearn_ssp.progress import fraction_bar
+
+_PAPER_ENCODING, _FEATURE_ENCODING = 3, 32
+
+
+class NetworkEstimator(ProteinEstimator):
+    window: int
+    encoding_size: Any
+    n_blocks: int
+    width: int
+    context: bool
+    n_epochs: int
+
+    _rules: ClassVar[dict[str, Any]] = {
+        "window": POSITIVE_COUNT,
+        "hidden_size": COUNT,
+        "n_blocks": COUNT,
+        "width": POSITIVE_COUNT | {"min_val": 2},
+        "context": FLAG,
+        "n_epochs": POSITIVE_COUNT,
+        "batch_size": POSITIVE_COUNT,
+        "learning_rate": POSITIVE_NUMBER,
+        "weight_decay": NUMBER,
+        "dropout": FRACTION,
+        "mutation_rate": FRACTION,
+    }
+
+    def _check_parameters(self) -> None:
+        super()._check_parameters()
+        if self.window % 2 == 0:
+            raise ValueError(f"window must be odd, so that it has a centre, not {self.window}")
+        if self.width % 2:
+            raise ValueError(f"width must be even, not {self.width}")
+        if self.encoding_size != "auto":
+            check_scalar(self.encoding_size, "encoding_size", **POSITIVE_COUNT)
+
+    def _fit_inputs(self, proteins: Sequence[Features]) -> Proteins:
+        """Fix the trunk and the scaling of the features. Returns the networks' inputs."""
+        self.n_residue_features_ = width = proteins[0].per_residue.shape[1]
+        self.scaling_ = np.zeros((2, 0), dtype=np.float32)
+        if width:
+            scaler = StandardScaler()
+            for protein in proteins:
+                scaler.partial_fit(protein.per_residue.astype(np.float64))
+            self.scaling_ = np.array([scaler.mean_, scaler.scale_], dtype=np.float32)
+        size = self.encoding_size
+        if size == "auto":
+            size = _FEATURE_ENCODING if width else _PAPER_ENCODING
+        self.trunk_ = Trunk(size, self.window, self.n_blocks, self.width, self.context)._asdict()
+        return self._inputs(proteins)
+
+    def _inputs(self, proteins: Sequence[Features]) -> Proteins:
+        return Proteins(
+            [encode_sequence(protein.sequence) for protein in proteins],
+            [protein.per_residue for protein in proteins],
+            self.scaling_,
+        )
+
+    def _schedule(self) -> Schedule:
+        return Schedule(*(getattr(self, name) for name in Schedule._fields))
+
+    def _train(
+        self,
+        tasks: Sequence[tuple[Objective, np.ndarray]],
+        inputs: Proteins,
+        rng: np.random.Generator,
+    ) -> list[Weights]:
+        """Train a network for each objective and its proteins, side by side."""
+        schedule = self._schedule()
+        threads_each = max(1, effective_n_jobs(self.n_jobs) // len(tasks))
+        with fraction_bar(self.verbose, type(self).__name__, len(tasks) * self.n_epochs) as bar:
+
+            def run(job: tuple) -> tuple[Weights, np.ndarray]:
+                (objective, members), own_rng = job
+                return train(
+                    objective, inputs, members, schedule, own_rng, threads_each, bar.update
+                )
+
+            jobs = zip(tasks, rng.spawn(len(tasks)), strict=True)
+            networks, losses = zip(*parallel_map(run, jobs, self.n_jobs, shared=True), strict=True)
+        self.loss_curve_ = np.mean(losses, axis=0)
+        return list(networks)
+
+
+def allowed_states(label: Annotation, n_states: int) -> np.ndarray:
+    """For each residue, which of the 3 or 8 outputs agree with what is known of it."""
+    if n_states == len(STATES8) and label.states8 is not None:
+        allowed = encode_states(label.states8, STATES8)[:, None] == np.arange(n_states)
+    else:
+        reduced = STATE_OF_STATE8 if n_states == len(STATES8) else np.arange(n_states)
+        allowed = encode_states(label.states)[:, None] == reduced
+    return allowed | ~label.scored[:, None]

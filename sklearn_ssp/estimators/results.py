@@ -1,0 +1,70 @@
+"""From the estimators' arrays to annotations."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from sklearn_ssp.alphabet import DIRECTIONS, STATE_OF_STATE8, STATES, STATES8, decode_states
+from sklearn_ssp.annotation import Annotation
+from sklearn_ssp.errors import InputError
+from sklearn_ssp.topology import Pair
+
+_GROUP_STARTS = np.searchsorted(STATE_OF_STATE8, range(len(STATES)))
+
+
+def in_three_states(probabilities8: np.ndarray) -> np.ndarray:
+    return np.add.reduceat(probabilities8, _GROUP_STARTS, axis=1)
+
+
+def annotate(
+    sequence: str,
+    probabilities: np.ndarray,
+    states: np.ndarray | None = None,
+    pairs: tuple[Pair, ...] | None = None,
+) -> Annotation:
+    """An annotation from three- or eight-state probabilities. `states` default to the likeliest.
+
+    The eight-state label is the likeliest that agrees with the three-state one.
+    """
+    states8 = probabilities8 = None
+    if probabilities.shape[1] == len(STATES8):
+        probabilities8, probabilities = probabilities, in_three_states(probabilities)
+    if states is None:
+        states = probabilities.argmax(axis=1)
+    if probabilities8 is not None:
+        agreeing = np.where(states[:, None] == STATE_OF_STATE8, probabilities8, -1)
+        states8 = decode_states(agreeing.argmax(axis=1), STATES8)
+    return Annotation(
+        decode_states(states),
+        pairs,
+        sequence=sequence,
+        states8=states8,
+        probabilities=probabilities,
+        probabilities8=probabilities8,
+    )
+
+
+def as_pairs(rows: np.ndarray, probabilities: np.ndarray) -> tuple[Pair, ...]:
+    """Pairs from rows of (i, j, index of the direction)."""
+    return tuple(
+        Pair(i, j, DIRECTIONS[direction], probability)
+        for (i, j, direction), probability in zip(
+            rows.tolist(), probabilities.tolist(), strict=True
+        )
+    )
+
+
+def pair_rows(label: Annotation) -> np.ndarray:
+    """The reverse of `as_pairs`. An unknown direction gets the index 2."""
+    directions = (*DIRECTIONS, None)
+    rows = [(pair.i, pair.j, directions.index(pair.direction)) for pair in label.pairs or ()]
+    return np.array(rows, dtype=np.int64).reshape(-1, 3)
+
+
+def require_pairs(labels: Sequence[Annotation]) -> np.ndarray:
+    """The indices of the labels whose pairs are known."""
+    if not any(pair.direction for label in labels for pair in label.pairs or ()):
+        raise InputError(
+            "y holds no beta pair with a direction: pass Annotations with pairs, not strings"
+        )
+    return np.flatnonzero([label.pairs is not None for label in labels])

@@ -1,0 +1,315 @@
+"""`TwoWindowSheetClassifier`: the two-window network of Krogh and Riis."""
+
+from collections.abc import Sequence
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from scipy.special import expit, logit
+
+from sklearn_ssp.alphabet import STRAND, decode_states, encode_states
+from sklearn_ssp.annotation import Annotation, object_array
+from sklearn_ssp.core.calibration import against_nothing, best_threshold, fit_logistic
+from sklearn_ssp.core.compiled import new_stream
+from sklearn_ssp.core.energy import EXTENDED_RULES
+from sklearn_ssp.core.kernels import softmax
+from sklearn_ssp.core.layers import Pass
+from sklearn_ssp.core.pair_network import PairNetwork, PairScorer
+from sklearn_ssp.core.pair_sampling import (
+    PairLabels,
+    draw_examples,
+    make_pair_labels,
+    sampling_rates,
+)
+from sklearn_ssp.core.search import most_probable
+from sklearn_ssp.core.threads import parallel_map
+from sklearn_ssp.core.training import Objective
+from sklearn_ssp.core.trunk import Trunk
+from sklearn_ssp.errors import InputError
+from sklearn_ssp.estimators.base import FLAG, NUMBER, POSITIVE_COUNT
+from sklearn_ssp.estimators.network import NetworkEstimator, allowed_states
+from sklearn_ssp.estimators.results import as_pairs, in_three_states, pair_rows, require_pairs
+from sklearn_ssp.features import Features
+from sklearn_ssp.metrics import pair_f1_score
+
+MAX_MAP_LENGTH = 10_000
+_CALIBRATION_PROTEINS, _CALIBRATION_NEGATIVES = 500, 20
+_CALIBRATION_PENALTY = 0.01  # Just enough for a finite fit when a direction never occurs.
+_CANDIDATES = 3
+_TAUGHT_CANDIDATES, _TAUGHT_FLOOR = 16, 0.001
+_TEACHERS_SHARE = 0.5  # Of the target, where the true pairs are known too.
+_UNLESS_PAIRED = (-1.0, -1e-6, 0.0)  # Gains for H, E and C that make unpaired residues coil.
+
+
+class TwoWindowSheetClassifier(NetworkEstimator):
+    """Predict which residues face each other in a beta sheet, from a window around each.
+
+    Pairs are scored from 3 to 1,000 residues apart, in both directions.
+
+    Parameters
+    ----------
+    window : int, default=9
+        Residues in each window. Odd.
+    encoding_size : int or "auto", default="auto"
+        Numbers that encode a residue. "auto" is the paper's 3, or 32 with per-residue features.
+    hidden_size : int, default=10
+        Units in the hidden layer, where the two windows meet. 0 leaves it out.
+    geometry : bool, default=True
+        Also show the network how far apart the windows are, and what lies between them. The
+        paper does not.
+    joint : bool, default=False
+        One network for both directions, instead of the paper's one for each.
+    n_negatives : int, default=1
+        Negative examples of each of the three kinds for every positive one.
+    balanced : bool, default=True
+        Count all examples alike, as the paper does. False weighs each by the number of pairs that
+        it stands for, which is more accurate with much data and many negatives.
+    state_weight : float, default=0.0
+        The weight of a side task: predicting each residue's state.
+    teacher : TwoWindowSheetClassifier, optional
+        Fitted first, with the true states among its inputs. Its probabilities become training
+        targets, so that proteins with states but no pairs teach pairing too.
+    context : bool, default=False
+        Also show the network averages over the whole protein.
+    n_blocks : int, default=0
+        Residual blocks between the window and the hidden layer. The paper has none.
+    width : int, default=64
+        Units in each block. Even.
+    n_epochs : int, default=20
+    batch_size : int, default=1024
+        Residues in each step, in whole proteins.
+    learning_rate : float, default=0.03
+        The peak of a rate that rises briefly and then falls to zero. With blocks, try 0.005.
+    weight_decay : float, default=0.1
+    dropout : float, default=0.1
+        The share of the blocks' units that training silences.
+    mutation_rate : float, default=0.2
+        The share of residues that training swaps for similar ones.
+    random_state : int, optional
+    n_jobs : int, default=-1
+        Threads to use, all cores by default. Results do not depend on it.
+    verbose : bool, optional
+        Whether to show progress. By default long fits do, on a terminal.
+
+    Attributes
+    ----------
+    threshold_ : float
+        The probability above which `predict` reports a pair, chosen for F1 on the training set.
+    loss_curve_ : array of shape (n_epochs,)
+
+    References
+    ----------
+    Krogh and Riis (1995). Prediction of beta sheets in proteins. NIPS 8, 917-923.
+
+    Examples
+    --------
+    >>> hairpin = Annotation("CEECCEEC", [(1, 6, "antiparallel"), (2, 5, "antiparallel")])
+    >>> model = TwoWindowSheetClassifier(random_state=0).fit(["SVINGYTP"], [hairpin])
+    >>> model.predict_proba(["SVINGYTP"])[0].shape
+    (2, 8, 8)
+    """
+
+    _last_fitted = "threshold_"
+    _rules: ClassVar[dict[str, Any]] = NetworkEstimator._rules | {
+        "geometry": FLAG,
+        "joint": FLAG,
+        "n_negatives": POSITIVE_COUNT,
+        "balanced": FLAG,
+        "state_weight": NUMBER,
+    }
+
+    def __init__(
+        self,
+        *,
+        window: int = 9,
+        encoding_size: int | str = "auto",
+        hidden_size: int = 10,
+        geometry: bool = True,
+        joint: bool = False,
+        n_negatives: int = 1,
+        balanced: bool = True,
+        state_weight: float = 0.0,
+        teacher: "TwoWindowSheetClassifier | None" = None,
+        context: bool = False,
+        n_blocks: int = 0,
+        width: int = 64,
+        n_epochs: int = 20,
+        batch_size: int = 1024,
+        learning_rate: float = 0.03,
+        weight_decay: float = 0.1,
+        dropout: float = 0.1,
+        mutation_rate: float = 0.2,
+        random_state: Any = None,
+        n_jobs: int | None = -1,
+        verbose: bool | None = None,
+    ) -> None:
+        self.window = window
+        self.encoding_size = encoding_size
+        self.hidden_size = hidden_size
+        self.geometry = geometry
+        self.joint = joint
+        self.n_negatives = n_negatives
+        self.balanced = balanced
+        self.state_weight = state_weight
+        self.teacher = teacher
+        self.context = context
+        self.n_blocks = n_blocks
+        self.width = width
+        self.n_epochs = n_epochs
+        self.batch_size = batch_size
+        self.learning_rate = learning_rate
+        self.weight_decay = weight_decay
+        self.dropout = dropout
+        self.mutation_rate = mutation_rate
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Fit to annotations with pairs. Those without serve only the side task, if it is on."""
+        proteins, labels = self._begin_fit(X, y)
+        with_pairs = require_pairs(labels)
+        inputs, rng = self._fit_inputs(proteins), self._new_rng()
+        self.head_: dict[str, Any] = {
+            "hidden_size": self.hidden_size,
+            "geometry": self.geometry,
+            "state_weight": float(self.state_weight),
+        }
+        truths = targets = [_pair_labels(label) for label in labels]
+        if self.teacher is not None:
+            targets = self._teach(proteins, labels, rng)
+        allowed = [allowed_states(label, 8) for label in labels]
+        members = np.arange(len(labels)) if self.state_weight or self.teacher else with_pairs
+        served = np.ones((1, 2), dtype=bool) if self.joint else np.eye(2, dtype=bool)
+        tasks = [(self._objective(targets, allowed, directions), members) for directions in served]
+        self.networks_ = self._train(tasks, inputs, rng)
+        sample = rng.permutation(with_pairs)[:_CALIBRATION_PROTEINS]
+        self._calibrate([proteins[k] for k in sample], [truths[k] for k in sample], rng)
+        return self
+
+    def _teach(
+        self, proteins: list[Features], labels: list[Annotation], rng: np.random.Generator
+    ) -> list[PairLabels]:
+        """Soft targets from a network that is shown the true states, and so pairs far better."""
+        one_hot = np.eye(3, dtype=np.float32)
+        shown = [
+            Features(
+                protein.sequence,
+                np.hstack([protein.per_residue, one_hot[encode_states(label.states)]]),
+            )
+            for protein, label in zip(proteins, labels, strict=True)
+        ]
+        teacher = self._adopt(self.teacher, rng).fit(shown, labels)
+
+        def relabel(k: int) -> PairLabels:
+            scorer, truth = teacher._scorer(shown[k]), pair_rows(labels[k])
+            rows = scorer.candidates(_TAUGHT_CANDIDATES, logit(_TAUGHT_FLOOR))
+            guesses = expit(scorer.log_odds(rows))
+            share = 1 if labels[k].pairs is None else _TEACHERS_SHARE
+            values = np.concatenate([share * guesses, np.full(len(truth), 1 - share)])
+            return make_pair_labels(_in_sheet(labels[k]), np.vstack([rows, truth]), values)
+
+        return parallel_map(relabel, range(len(labels)), self.n_jobs)
+
+    def _network(self) -> PairNetwork:
+        return PairNetwork(Trunk(**self.trunk_), **self.head_)
+
+    def _objective(
+        self, truths: list[PairLabels], allowed: list[np.ndarray], directions: np.ndarray
+    ) -> Objective:
+        network, rates = self._network(), sampling_rates(truths, directions, self.n_negatives)
+
+        def objective(
+            run: Pass, shard: Sequence[int], stream: np.ndarray
+        ) -> tuple[float, np.ndarray]:
+            examples = draw_examples([truths[k] for k in shard], directions, rates, stream)
+            counts = np.ones_like(examples.represented) if self.balanced else examples.represented
+            states = np.concatenate([allowed[k] for k in shard])
+            return network.loss(run, examples, counts[:, None] * directions, states)
+
+        return objective
+
+    def _calibrate(
+        self, proteins: list[Features], truths: list[PairLabels], rng: np.random.Generator
+    ) -> None:
+        """Undo the sampling's inflation, with examples weighted by the pairs they stand for."""
+        both = np.ones(2, dtype=bool)
+        rates = sampling_rates(truths, both, _CALIBRATION_NEGATIVES)
+        stream = new_stream(rng.integers(2**63))
+        samples = [draw_examples([truth], both, rates, stream) for truth in truths]
+        self.correction_ = np.array([[1.0, 0.0]] * 2)
+
+        def score(k: int) -> np.ndarray:
+            scorer, pairs = self._scorer(proteins[k]), samples[k].pairs
+            return np.column_stack([scorer.logits(np.insert(pairs, 2, d, axis=1)) for d in (0, 1)])
+
+        logits = np.concatenate(parallel_map(score, range(len(proteins)), self.n_jobs))
+        _, targets, weights = map(np.concatenate, zip(*samples, strict=True))
+        if self.balanced:
+            for d in (0, 1):
+                inputs, is_pair = against_nothing(logits[:, d]), targets[:, d] > 0
+                self.correction_[d] = fit_logistic(inputs, is_pair, _CALIBRATION_PENALTY, weights)
+            # A network that learned nothing must not have its order reversed.
+            self.correction_[:, 0] = np.maximum(self.correction_[:, 0], 1e-3)
+        probabilities = expit(logits * self.correction_[:, 0] + self.correction_[:, 1])
+        self.threshold_ = best_threshold(
+            probabilities.ravel(), targets.ravel(), targets.sum(), weights.repeat(2)
+        )
+
+    def _scorer(self, protein: Features) -> PairScorer:
+        batch, network = self._inputs([protein]).batch([0]), self._network()
+        outputs = [network.head(Pass(weights, batch)) for weights in self.networks_]
+        heads, side = [head for head, _ in outputs], outputs[0][1]
+        if side.size:
+            side = np.mean([in_three_states(softmax(logits)) for _, logits in outputs], axis=0)
+        first, last = self.networks_[0]["output.bias"], self.networks_[-1]["output.bias"]
+        return PairScorer(heads, np.array([first[0], last[1]]), self.correction_, side)
+
+    def _maps(self, X: Any, corrected: bool) -> np.ndarray:
+        proteins = self._begin_predict(X)
+        if (longest := max(map(len, proteins), default=0)) > MAX_MAP_LENGTH:
+            raise InputError(
+                f"a map of {longest:,} residues is over the limit of {MAX_MAP_LENGTH:,}: "
+                "predict gives the pairs of longer chains"
+            )
+        maps = parallel_map(lambda one: self._scorer(one).maps(corrected), proteins, self.n_jobs)
+        return object_array(maps)
+
+    def score_pairs(self, X: Any) -> np.ndarray:
+        """The networks' own outputs, which balanced sampling inflates, like `predict_proba`."""
+        return self._maps(X, corrected=False)
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """For each protein, symmetric maps of shape (2, length, length): antiparallel, parallel."""
+        return self._maps(X, corrected=True)
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Annotations of compatible pairs above `threshold_`, with all other residues as C."""
+
+        def predict_one(protein: Features) -> Annotation:
+            scorer = self._scorer(protein)
+            rows = scorer.candidates(_CANDIDATES, logit(self.threshold_))
+            probabilities = expit(scorer.log_odds(rows))
+            states, chosen = most_probable(
+                np.tile(_UNLESS_PAIRED, (len(protein), 1)),
+                rows,
+                probabilities - self.threshold_,
+                EXTENDED_RULES,
+            )
+            pairs = as_pairs(rows[chosen], probabilities[chosen])
+            return Annotation(decode_states(states), pairs, sequence=protein.sequence)
+
+        return object_array(parallel_map(predict_one, self._begin_predict(X), self.n_jobs))
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """F1 of the residue pairs, pooled over the proteins."""
+        return pair_f1_score(y, self.predict(X), sample_weight=sample_weight)
+
+
+def _in_sheet(label: Annotation) -> np.ndarray:
+    return np.where(label.scored, encode_states(label.states) == STRAND, -1)
+
+
+def _pair_labels(label: Annotation) -> PairLabels:
+    in_sheet = np.full(len(label), -1) if label.pairs is None else _in_sheet(label)
+    rows = pair_rows(label)
+    return make_pair_labels(in_sheet, rows, np.ones(len(rows)))

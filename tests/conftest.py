@@ -1,0 +1,39 @@
+import pytest
+from hypothesis import HealthCheck, settings
+from toys import ESTIMATORS, toy_proteins
+
+# Kernels compile inside the first example, so no deadline can hold.
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=60,
+    suppress_health_check=[HealthCheck.too_slow, HealthCheck.function_scoped_fixture],
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def train():
+    return toy_proteins(36, seed=0)
+
+
+@pytest.fixture(scope="session")
+def unseen():
+    return toy_proteins(12, seed=1)
+
+
+@pytest.fixture(scope="session", params=ESTIMATORS)
+def kind(request):
+    return request.param
+
+
+@pytest.fixture
+def estimator(kind):
+    return ESTIMATORS[kind]()
+
+
+@pytest.fixture(scope="session")
+def fitted(kind, train):
+    return ESTIMATORS[kind]().fit(*train)

@@ -1,0 +1,60 @@
+"""Made-up proteins whose structure can be learned in a moment, and small estimators for them."""
+
+import numpy as np
+
+from sklearn_ssp import (
+    Annotation,
+    EnergyAnnealingPredictor,
+    LocalSSClassifier,
+    TwoWindowSheetClassifier,
+)
+from sklearn_ssp.alphabet import AMINO_ACIDS, reduce_states
+from sklearn_ssp.annotation import object_array
+
+TYPICAL = {"H": "AELMQK", "E": "VIYFT", "C": "PSD", "T": "GN"}
+
+
+def toy_protein(rng, cluster=None):
+    """Helices, hairpins and strand-helix-strand units, with one residue in ten at random."""
+    states8, pairs = "C", []
+    for unit in rng.permutation(["helix", "hairpin", "parallel", "hairpin"]):
+        start, size = len(states8), int(rng.integers(3, 6))
+        if unit == "helix":
+            states8 += "H" * (2 * size)
+        elif unit == "hairpin":
+            states8 += "E" * size + "TT" + "E" * size
+            pairs += [(start + k, len(states8) - 1 - k, "antiparallel") for k in range(size)]
+        else:
+            states8 += "EEEC" + "H" * 6 + "CEEE"
+            pairs += [(start + k, start + 11 + k, "parallel") for k in range(3)]
+        states8 += "C" * int(rng.integers(2, 5))
+    sequence = "".join(
+        rng.choice(list(AMINO_ACIDS if rng.random() < 0.1 else TYPICAL[state])) for state in states8
+    )
+    return Annotation(
+        reduce_states(states8), pairs, sequence=sequence, states8=states8, cluster=cluster
+    )
+
+
+def toy_proteins(count, seed):
+    rng = np.random.default_rng(seed)
+    y = object_array(toy_protein(rng, cluster=k // 2) for k in range(count))
+    return object_array(label.sequence for label in y), y
+
+
+def small_local(**params):
+    settings = {"window": 7, "n_estimators": 2, "n_epochs": 4, "random_state": 0}
+    return LocalSSClassifier(**settings | params)
+
+
+def small_sheet(**params):
+    return TwoWindowSheetClassifier(**{"n_epochs": 8, "random_state": 0} | params)
+
+
+def small_stack(**params):
+    settings = {"cv": 2, "n_steps": 30, "n_sweeps": 20, "random_state": 0}
+    parts = {"local": small_local(random_state=None), "sheet": small_sheet(random_state=None)}
+    return EnergyAnnealingPredictor(**parts | settings | params)
+
+
+ESTIMATORS = {"local": small_local, "sheet": small_sheet, "stack": small_stack}
