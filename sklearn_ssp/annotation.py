@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, fields
+from numbers import Real
 from operator import index
 from typing import Any
 
@@ -82,6 +83,11 @@ class Annotation:
         for field in ("interchain", "breaks"):
             if (positions := getattr(self, field)) is not None:
                 object.__setattr__(self, field, tuple(map(self._position, positions)))
+        if isinstance(self.cluster, Real):
+            # A pandas column with gaps holds floats, and NaN where the cluster is unknown.
+            number = float(self.cluster)
+            cluster = int(self.cluster) if number.is_integer() else str(self.cluster)
+            object.__setattr__(self, "cluster", None if np.isnan(number) else cluster)
         if self.pairs is not None:
             pairs = {self._pair(*pair) for pair in self.pairs}
             ordered = sorted(pairs, key=lambda pair: (pair.i, pair.j, pair.direction or ""))
@@ -121,6 +127,13 @@ class Annotation:
     def scored(self) -> np.ndarray:
         """The mask, or all true where there is none."""
         return np.ones(len(self), dtype=bool) if self.mask is None else self.mask
+
+    def is_for(self, sequence: str | None) -> bool:
+        """False if its sequence is plainly another protein. Variants and X are no conflict."""
+        if self.sequence is None or sequence is None or self.sequence == sequence:
+            return True
+        columns = zip(self.sequence.upper(), sequence.upper(), strict=False)
+        return 2 * sum(a != b and "X" not in (a, b) for a, b in columns) <= len(self)
 
     def __len__(self) -> int:
         return len(self.states)

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from sklearn_ssp.alphabet import check_sequence
-from sklearn_ssp.annotation import object_array
 from sklearn_ssp.errors import InputError
 
 
@@ -48,8 +47,16 @@ def make_features(sequences: Iterable[str], per_residue: Iterable[np.ndarray]) -
     >>> make_features(["MKV", "GG"], [np.zeros((3, 5)), np.ones((2, 5))]).shape
     (2, 1)
     """
-    cells = (Features(*protein) for protein in zip(sequences, per_residue, strict=True))
-    return object_array(cells)[:, np.newaxis]
+    sequences, arrays = list(sequences), list(per_residue)
+    if len(sequences) != len(arrays):
+        raise InputError(f"there are {len(sequences)} sequences and {len(arrays)} arrays")
+    cells = np.empty((len(arrays), 1), dtype=object)
+    for position, (sequence, rows) in enumerate(zip(sequences, arrays, strict=True)):
+        try:
+            cells[position, 0] = Features(sequence, rows)
+        except InputError as error:
+            raise InputError(f"protein {position} ({sequence!r:.20}...): {error}") from None
+    return cells
 
 
 def as_features(X: Any) -> list[Features]:
@@ -80,10 +87,8 @@ def _read_cell(cell: Any) -> Features:
         return cell
     if isinstance(cell, str):
         return Features(cell, np.empty((len(cell), 0), dtype=np.float32))
-    raise InputError(
-        f"expected a sequence as a string, not {type(cell).__name__} "
-        "(per-residue arrays go in through make_features)"
-    )
+    hint = " (per-residue arrays go in through make_features)" if hasattr(cell, "shape") else ""
+    raise InputError(f"expected a sequence as a string, not {type(cell).__name__}{hint}")
 
 
 def _join_cells(row: np.ndarray) -> Features:

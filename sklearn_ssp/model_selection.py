@@ -15,7 +15,7 @@ def cluster_codes(sequences: Sequence[str], labels: Sequence[Annotation]) -> np.
     """Number the clusters from 0. A protein without one is related only to copies of itself."""
     codes: dict[tuple, int] = {}
     keys = [
-        ("sequence", sequence) if label.cluster is None else ("cluster", label.cluster)
+        ("sequence", sequence) if label.cluster is None else ("cluster", str(label.cluster))
         for sequence, label in zip(sequences, labels, strict=True)
     ]
     return np.array([codes.setdefault(key, len(codes)) for key in keys])

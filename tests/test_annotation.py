@@ -54,3 +54,8 @@ def test_it_is_a_frozen_value_and_no_string_or_tuple():
 def test_inconsistent_fields_are_refused(fields, cause):
     with pytest.raises(InputError, match=cause):
         Annotation(**{"states": "HEC"} | fields)
+
+
+def test_clusters_from_a_column_with_gaps():
+    clusters = [Annotation("C", cluster=cluster).cluster for cluster in np.array([3, np.nan])]
+    assert list(map(repr, clusters)) == ["3", "None"]

@@ -235,3 +235,12 @@ def test_an_interrupted_refit_leaves_no_model_that_looks_whole(fitted, train, mo
         model.fit(*train)
     with pytest.raises(NotFittedError):
         model.predict(train[0])
+
+
+def test_labels_of_other_proteins_are_noticed_even_at_equal_lengths(fitted, train):
+    X, y = train
+    backwards = [sequence[::-1] for sequence in X]
+    with pytest.raises(InputError, match="another sequence"):
+        clone(fitted).fit(backwards, y)
+    with pytest.raises(InputError, match="another sequence"):
+        fitted.score(backwards, y)

@@ -47,6 +47,11 @@ def test_a_bare_sequence_gets_a_name_even_if_it_could_be_dna(write, sequence):
     assert list(read_fasta(write(sequence))) == [("sequence_1", sequence, False)]
 
 
+def test_a_bare_sequence_may_be_wrapped_and_numbered(write):
+    [record] = read_fasta(write(" 1 mqifvktltg ktitlevepk\n21 dtien\n"))
+    assert record.sequence == "MQIFVKTLTGKTITLEVEPKDTIEN"
+
+
 @pytest.mark.parametrize(
     ("bad", "message"),
     [
@@ -58,6 +63,11 @@ def test_a_bare_sequence_gets_a_name_even_if_it_could_be_dna(write, sequence):
         ("My proteins\n", "line 1, .*before the first '>'"),
         (">bad\n" + "acgtn" * 9 + "r\n", "nucleotide"),
         (">bad\nMet Lys Val Leu Ala Trp\n", "three-letter"),
+        (">bad\nSequence unavailable\n", "line 2, .*a name or a note"),
+        (">bad\nMKVL\nP06654\nMTYK\n", "line 3, .*a name or a note"),
+        (">bad MKVLAWMKVLAWMKVLAWMKVLAW\n", "line after the name"),
+        (">bad\nMKVLAWMK\nVLAW\nCCHHHHHC\nCEEC\n", "holds states"),
+        (">P1;bad\nsome title\nMKV*\n", "PIR"),
         (">bad\nMKVLAWMKVLAW\nCCHHHHHCCEEC\n", "holds states"),
         pytest.param(">bad\n" + "MK" * 50_000 + "\n", "limit is 99,999", id="too long"),
     ],
@@ -74,6 +84,11 @@ def test_a_bad_record_is_named_and_the_rest_can_be_kept(write, bad, message):
     ("content", "message"),
     [
         (b"", "no sequence"),
+        (b"MKVLAWG\nGGSW\n", "several sequences"),
+        (b"SIINFEKLM\nGILGFVFTL\nNLVPMVATV\n", "several sequences"),
+        (b"ubiquitin\nMQIFVKTLTGK\n", "several sequences"),
+        (b"ubiquitin\tMQIFVKTLTGK\n", "looks like a name"),
+        (b"P12345 MQIFVKTLTGK\n", "looks like a name"),
         (CLEAN.encode("utf-16"), "not UTF-8"),
         (gzip.compress(CLEAN.encode())[:-12], "cut short"),
     ],
@@ -95,7 +110,7 @@ def test_any_fasta_gives_clean_records_or_the_packages_error(write, content):
 
 def test_datasets_count_from_one_and_tell_unknown_from_none(write):
     records = [
-        {"id": "a", "sequence": "mkvl", "dssp8": "EGTB", "scored": "1101", "cluster": 3,
+        {"id": "a", "sequence": "mkvl", "dssp8": "EGTB", "scored": "1101", "cluster": 3.0,
          "antiparallel": [[1, 4]], "breaks": [2], "interchain": [], "note": "ignored"},
         {"sequence": "GG", "dssp3": "CC", "parallel": []},
         {"sequence": "GG", "dssp3": "CC"},

@@ -8,7 +8,6 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from sklearn.base import clone
-from sklearn.utils import check_scalar
 
 from sklearn_ssp.alphabet import STATE_OF_STATE8, encode_states
 from sklearn_ssp.annotation import Annotation, object_array
@@ -54,7 +53,8 @@ class EnergyAnnealingPredictor(StatesMixin, ProteinEstimator):
     Parameters
     ----------
     local : estimator, default=LocalSSClassifier()
-        Anything whose `predict` gives annotations with probabilities.
+        It gets `X` as a column of `Features`, and must predict annotations with probabilities.
+        Feature steps go in front of the whole stack.
     sheet : TwoWindowSheetClassifier, default=TwoWindowSheetClassifier()
     energy : {"extended", "paper"}, default="extended"
         "extended" adds terms for ladders, and prices an unpaired E instead of forbidding it.
@@ -168,9 +168,11 @@ class EnergyAnnealingPredictor(StatesMixin, ProteinEstimator):
 
     def _check_parameters(self) -> None:
         super()._check_parameters()
-        check_scalar(self.cv, "cv", **POSITIVE_NUMBER)
-        if not (self.cv >= 2 if isinstance(self.cv, Integral) else self.cv <= 0.5):
+        folds = isinstance(self.cv, Integral) and self.cv >= 2
+        if not (folds or (isinstance(self.cv, float) and 0 < self.cv <= 0.5)):
             raise ValueError(f"cv must be 2 or more folds, or a fraction up to 0.5, not {self.cv}")
+        if hasattr(self.local, "_scorer"):
+            raise TypeError("local is a pair network: pass it as sheet")
         if self.sheet is not None and not hasattr(self.sheet, "_scorer"):
             raise TypeError(f"sheet must be a TwoWindowSheetClassifier, not {self.sheet!r}")
 

@@ -59,6 +59,8 @@ class ProteinEstimator(BaseEstimator):
                     f"X[{position}] has {len(protein)} residues and y[{position}] has "
                     f"{len(label)} states"
                 )
+            if not label.is_for(protein.sequence):
+                raise InputError(f"y[{position}] holds another sequence than X[{position}]")
         if not any(label.scored.any() for label in labels):
             raise InputError("there is no scored residue to fit")
         # A fit that fails from here on must not leave a mixture of two models that looks whole.

@@ -65,6 +65,7 @@ def require_pairs(labels: Sequence[Annotation]) -> np.ndarray:
     """The indices of the labels whose pairs are known."""
     if not any(pair.direction for label in labels for pair in label.pairs or ()):
         raise InputError(
-            "y holds no beta pair with a direction: pass Annotations with pairs, not strings"
+            "the training labels (or those of an inner fold) hold no beta pair with a direction: "
+            "y needs Annotations with antiparallel or parallel pairs, in several clusters"
         )
     return np.flatnonzero([label.pairs is not None for label in labels])

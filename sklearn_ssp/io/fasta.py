@@ -11,12 +11,18 @@ from sklearn_ssp.errors import InputError
 from sklearn_ssp.io.files import PathLike, read_lines
 
 _UNNAMED = "sequence_{}"
+_NARROWEST_WRAP = 50
 _LAYOUT = re.compile(r"[\s0-9]+")
 _GAPS = re.compile(r"[-.]+")
 _SYMBOL = re.compile(r"[^A-Za-z]")
-_STATE_LINE = re.compile("[HEC]+")
+_NAME_LIKE = re.compile(r"^[A-Za-z]{1,9}[0-9]|[a-z][^A-Za-z]*[A-Z]|[A-Z][^A-Za-z]*[a-z]")
+_PIR_HEADER = re.compile("[PF]1;")
+# Prose, an accession number alone, and the start of a GenPept sequence.
+_TEXT = re.compile(r"^[A-Z][a-z]{3,}\s+[A-Za-z]+\b|^[A-Z]{1,3}[0-9][A-Z0-9]{3}[0-9]+$|^ORIGIN$")
+_STATES = re.compile("[HEC]{10,}|[GHIEBSTC]{30,}")
 _THREE_LETTER_CODES = re.compile(
-    "(?:ALA|ARG|ASN|ASP|CYS|GLN|GLU|GLY|HIS|ILE|LEU|LYS|MET|PHE|PRO|SER|THR|TRP|TYR|VAL){5,}"
+    "(?:ALA|ARG|ASN|ASP|CYS|GLN|GLU|GLY|HIS|ILE|LEU|LYS|MET|PHE|PRO|SER|THR|TRP|TYR|VAL"
+    "|ASX|GLX|MSE|PYL|SEC|TER|UNK|XAA){5,}"
 )
 
 
@@ -36,6 +42,7 @@ class _Draft:
     line: int
     header: str | None
     parts: list[str] = field(default_factory=list)
+    widths: list[int] = field(default_factory=list)
     length: int = 0
     had_gaps: bool = False
     stop_line: int | None = None
@@ -44,7 +51,12 @@ class _Draft:
     def add(self, line: int, text: str) -> None:
         if self.fault:
             return
-        letters, n_gaps = _GAPS.subn("", _LAYOUT.sub("", text))
+        if _TEXT.search(text) or (self.header is None and _NAME_LIKE.search(text)):
+            self.fault = (line, f"{text!r:.30} looks like a name or a note, not like residues")
+            return
+        columns = _LAYOUT.sub("", text)
+        self.widths += [len(columns)] if columns.strip("*") else []
+        letters, n_gaps = _GAPS.subn("", columns)
         self.had_gaps |= n_gaps > 0
         if letters and self.stop_line:
             self.fault = (self.stop_line, "'*' stands inside the sequence")
@@ -72,17 +84,32 @@ class _Draft:
         raise InputError(f"{path}, line {line}, record {self.number} ({name!r:.62}): {cause}")
 
     def _sequence(self) -> str:
-        parts = self.parts
-        if (
-            len(parts) == 2
-            and len(parts[0]) == len(parts[1]) > 9
-            and _STATE_LINE.fullmatch(parts[1])
-        ):
-            raise InputError("the second line holds states, not residues: remove it")
-        sequence = check_sequence("".join(parts))
+        if not self.parts and re.search("[A-Z]{20}", self.header or ""):
+            raise InputError("the sequence is empty: it must start on the line after the name")
+        sequence = check_sequence("".join(self.parts))
+        half = len(self.parts) // 2
+        upper, lower = "".join(self.parts[:half]), "".join(self.parts[half:])
+        if len(upper) == len(lower) and _STATES.fullmatch(lower) and not _STATES.fullmatch(upper):
+            raise InputError("the second half holds states, not residues: remove it")
+        if self.header is None and not _is_wrapped(self.widths):
+            raise InputError("these lines may be several sequences: give each a '>name' line")
+        if _PIR_HEADER.match(self.header or ""):
+            raise InputError("this is PIR format, whose title line would be read as residues")
         if _THREE_LETTER_CODES.fullmatch(sequence):
             raise InputError("the residues are in three-letter code: use one letter for each")
         return sequence
+
+
+def _is_wrapped(widths: list[int]) -> bool:
+    """Whether lines are evidently one sequence: of one width, but for a shorter last one."""
+    *full, last = widths
+    if not full:
+        return True
+    if len(set(full)) > 1 or last > full[0]:
+        return False
+    if last == full[0] < _NARROWEST_WRAP:  # A list of peptides.
+        return False
+    return len(full) > 1 or full[0] % 10 == 0
 
 
 def _drafts(path: PathLike) -> Iterator[_Draft]:

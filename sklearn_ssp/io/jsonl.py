@@ -28,7 +28,7 @@ _ARRAY_KEYS = {
 _POSITION_KEYS = ("interchain", "breaks")
 _TYPES: dict[str, tuple[type, ...]] = {
     **dict.fromkeys(["sequence", "dssp3", "dssp8", "scored"], (str,)),
-    **dict.fromkeys(["id", "cluster"], (str, int)),
+    **dict.fromkeys(["id", "cluster"], (str, int, float)),
     **dict.fromkeys([*_PAIR_KEYS, *_ARRAY_KEYS, *_POSITION_KEYS], (list,)),
     "pair_probabilities": (dict,),
 }
@@ -54,7 +54,8 @@ def _parse(record: Any) -> Annotation:
     record = {key: value for key, value in record.items() if value is not None}
     for key, types in _TYPES.items():
         if key in record and not isinstance(record[key], types):
-            raise InputError(f"{key!r} must be {types[0].__name__}, not {record[key]!r:.40}")
+            expected = " or ".join(kind.__name__ for kind in types)
+            raise InputError(f"{key!r} must be {expected}, not {record[key]!r:.40}")
     if "sequence" not in record or not record.keys() & {"dssp3", "dssp8"}:
         raise InputError("a record needs 'sequence', and 'dssp3' or 'dssp8'")
 

@@ -24,6 +24,8 @@ def match(y_true: Any, y_pred: Any, sample_weight: Any = None) -> list[Match]:
             raise InputError(
                 f"protein {position} has {len(truth)} true states and {len(prediction)} predicted"
             )
+        if not truth.is_for(prediction.sequence):
+            raise InputError(f"prediction {position} is for another sequence than its label")
     if not any(truth.scored.any() for truth in truths):
         raise InputError("there is no residue to score")
     return list(zip(truths, predictions, weights.tolist(), strict=True))
