@@ -1,0 +1,72 @@
+"""Time `ssp predict` against a network of S4PRED's shape. Needs PyTorch, and Linux."""
+
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from time import perf_counter
+
+from common import data_folder, print_table
+
+from sklearn_ssp.io import read_fasta
+
+# A child's peak memory starts at its parent's, so a small process launches the timed one.
+LAUNCHER = (
+    "import resource, subprocess, sys, time; start = time.perf_counter(); "
+    "subprocess.run(sys.argv[1:], check=True); "
+    "print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+)
+
+
+def run_command(fasta, output, *options):
+    """The seconds and megabytes of the whole process."""
+    command = [sys.executable, "-m", "sklearn_ssp", "predict", fasta, "-o", output, *options]
+    report = subprocess.check_output([sys.executable, "-c", LAUNCHER, *command], text=True)
+    seconds, kilobytes = map(float, report.split())
+    return seconds, kilobytes / 1024
+
+
+def peer_speed(sequences):
+    """Residues a second of five three-layer bidirectional GRUs, start-up not counted."""
+    import torch
+
+    embedding = torch.nn.Embedding(128, 128)
+    networks = [torch.nn.GRU(128, 1024, 3, bidirectional=True) for _ in range(5)]
+    with torch.inference_mode():
+        networks[0](torch.zeros(10, 128))
+        start = perf_counter()
+        for sequence in sequences:
+            inputs = embedding(torch.tensor(list(sequence.encode())))
+            for network in networks:
+                network(inputs)
+    return sum(map(len, sequences)) / (perf_counter() - start)
+
+
+def main():
+    proteome = data_folder(__doc__) / "ecoli_k12.fasta.gz"
+    sequences = [record.sequence for record in read_fasta(proteome)]
+    n_residues, peer = sum(map(len, sequences)), peer_speed(sequences[200::400])
+    rows = [("S4PRED's shape, on every 400th protein", "", f"{peer:,.0f}", "1x", "")]
+    with tempfile.TemporaryDirectory() as name:
+        short, long, output = (Path(name, file) for file in ("short", "long", "output"))
+        short.write_text(sequences[1][:100])
+        long.write_text("".join(sequences)[:35_000])
+        run_command(short, output)  # Compiles, if that is still to do.
+        jobs = [
+            ("proteome, `--no-pairs`", proteome, n_residues, "--no-pairs"),
+            ("proteome", proteome, n_residues),
+            ("proteome, `--format jsonl`", proteome, n_residues, "--format", "jsonl"),
+            ("one chain of 35,000 residues", long, 35_000),
+            ("one chain of 100 residues", short, None),
+        ]
+        for title, fasta, size, *options in jobs:
+            seconds, megabytes = run_command(fasta, output, *options)
+            rates = (
+                (f"{size / seconds:,.0f}", f"{size / seconds / peer:,.0f}x") if size else ("", "")
+            )
+            rows.append((title, f"{seconds:.1f}", *rates, f"{megabytes:.0f}"))
+    print_table(["", "seconds", "residues a second", "speed", "peak MB"], rows)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,3 @@
+from sklearn_ssp.cli import main
+
+main(prog_name="ssp")

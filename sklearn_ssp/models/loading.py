@@ -1,0 +1,78 @@
+"""`load_model`: a shipped model by name, or the user's own from a file."""
+
+from pathlib import Path
+from typing import Any
+
+import joblib
+from sklearn.exceptions import NotFittedError
+from sklearn.frozen import FrozenEstimator
+from sklearn.pipeline import Pipeline
+from sklearn.utils.validation import check_is_fitted
+
+from sklearn_ssp.errors import InputError
+from sklearn_ssp.estimators.annealing import EnergyAnnealingPredictor
+from sklearn_ssp.estimators.base import ProteinEstimator
+from sklearn_ssp.estimators.sheet import TwoWindowSheetClassifier
+from sklearn_ssp.io.files import PathLike
+from sklearn_ssp.models.archive import read_archive
+from sklearn_ssp.models.recipes import RECIPES
+
+
+def load_model(name: PathLike = "default", *, pairs: bool = True, n_jobs: int | None = None) -> Any:
+    """Load a fitted model.
+
+    Parameters
+    ----------
+    name : str or path, default="default"
+        The name of a shipped model, or a file written by ``joblib.dump``. Loading such a file
+        runs code, so it must come from someone you trust.
+    pairs : bool, default=True
+        False gives the model's local network alone, which is faster and predicts no pairs.
+    n_jobs : int, optional
+        The number of threads, in place of the one that the model was saved with.
+
+    Examples
+    --------
+    >>> [result] = load_model().predict(["MKIVYWSGTGNTEKMAELIAKGIIESG"])
+    >>> len(str(result))
+    27
+    """
+    model = read_archive(archive_path(str(name))) if name in RECIPES else _read_joblib(name)
+    return _configure(model, name, pairs, n_jobs)
+
+
+def archive_path(name: str) -> Path:
+    return Path(__file__).with_name(f"{name}.npz")
+
+
+def _read_joblib(path: PathLike) -> Any:
+    if not Path(path).is_file():
+        raise InputError(f"the model '{path}' is neither a file nor one of: {', '.join(RECIPES)}")
+    try:
+        return joblib.load(path)
+    except InputError:
+        raise
+    except Exception as error:  # Unpickling can raise anything.
+        raise InputError(f"{path} cannot be loaded as a joblib model: {error!r:.200}") from error
+
+
+def _configure(model: Any, name: PathLike, pairs: bool, n_jobs: int | None) -> Any:
+    """Check and adjust the final estimator, inside any pipelines and searches."""
+    if hasattr(model, "best_estimator_"):
+        return _configure(model.best_estimator_, name, pairs, n_jobs)
+    if isinstance(model, FrozenEstimator):
+        return _configure(model.estimator, name, pairs, n_jobs)
+    if isinstance(model, Pipeline):
+        model.steps[-1] = (model.steps[-1][0], _configure(model[-1], name, pairs, n_jobs))
+        return model
+    if not isinstance(model, ProteinEstimator):
+        raise InputError(f"{name} holds a {type(model).__name__}, not a fitted sklearn_ssp model")
+    try:
+        check_is_fitted(model)
+    except NotFittedError:
+        raise InputError(f"the model in {name} was saved before it was fitted") from None
+    if not pairs and isinstance(model, TwoWindowSheetClassifier):
+        raise InputError(f"the model in {name} predicts pairs only, and has no local network")
+    if not pairs and isinstance(model, EnergyAnnealingPredictor):
+        return _configure(model.local_, name, pairs, n_jobs)
+    return model if n_jobs is None else model.set_params(n_jobs=n_jobs)

@@ -1,0 +1,68 @@
+"""The examples in the docs and docstrings, and the benchmark commands, on made-up proteins."""
+
+import doctest
+import importlib
+import os
+import pkgutil
+import re
+import shutil
+import subprocess
+import sysconfig
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+import sklearn_ssp
+from sklearn_ssp.datasets import save_dataset
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.M)
+
+
+@pytest.fixture(autouse=True)
+def users_folder(tmp_path, monkeypatch, train):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", sysconfig.get_path("scripts"), prepend=os.pathsep)
+    shutil.copytree(ROOT / "examples", "examples")
+    save_dataset(train[1], "chains.jsonl.gz")
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "python")], ids=lambda p: p.name)
+def test_python_examples_and_then_the_pages_commands(page):
+    namespace = {}
+    for block in blocks(page, "python"):
+        exec(block, namespace)
+    shown = "".join(blocks(page, "text"))
+    for line in "".join(blocks(page, "sh")).splitlines():
+        if re.search(r"\bssp predict", line):
+            done = subprocess.run(line, shell=True, capture_output=True, text=True)
+            assert done.returncode == 0, done.stderr
+            if line == "ssp predict examples/proteins.fasta" and shown:
+                assert done.stdout.splitlines()[:2] == shown.splitlines()[:2]
+
+
+def test_docstring_examples():
+    names = [module.name for module in pkgutil.walk_packages(sklearn_ssp.__path__, "sklearn_ssp.")]
+    modules = [importlib.import_module(name) for name in names if "__main__" not in name]
+    failed, attempted = map(sum, zip(*map(doctest.testmod, modules), strict=True))
+    assert (failed, attempted > 10) == (0, True)
+
+
+@pytest.mark.parametrize(
+    ("script", "n_tables"), [("accuracy", 3), ("fit_speed", 1), ("krogh_riis", 3)]
+)
+@pytest.mark.filterwarnings("ignore")
+def test_benchmarks_run(script, n_tables, train, monkeypatch, capsys):
+    for name in ("rs126", "rs126_pairs", "cb513", "ts115", "new364", "betasheet916"):
+        save_dataset([replace(one, cluster=None) for one in train[1][:7]], f"{name}.jsonl.gz")
+    monkeypatch.syspath_prepend(ROOT / "benchmarks")
+    monkeypatch.setattr("sys.argv", [script, "."])
+    module = importlib.import_module(script)
+    monkeypatch.setattr(module, "SEEDS", [0], raising=False)
+    module.main()
+    assert capsys.readouterr().out.count("\n| --- |") == n_tables

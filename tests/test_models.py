@@ -1,0 +1,59 @@
+from pathlib import Path
+
+import joblib
+import numpy as np
+import pytest
+
+from sklearn_ssp import InputError, load_model, metrics
+from sklearn_ssp.datasets import load_dataset
+from sklearn_ssp.io import read_fasta
+from sklearn_ssp.models import make_recipe, predict_stream
+from sklearn_ssp.models.archive import read_archive, write_archive
+from sklearn_ssp.models.loading import archive_path
+
+STORED = Path(__file__).with_name("stored")
+UBIQUITIN, *_ = read_fasta(Path(__file__).parents[1] / "examples" / "proteins.fasta")
+
+
+def test_the_default_model_is_small_and_made_by_its_recipe():
+    def settings(model):
+        return {key: repr(value) for key, value in model.get_params().items()}
+
+    assert archive_path("default").stat().st_size <= 5_000_000
+    assert settings(load_model()) == settings(make_recipe("default"))
+
+
+def test_the_default_model_finds_the_helix_and_first_hairpin_of_ubiquitin():
+    [result] = load_model().predict([UBIQUITIN.sequence])
+    assert (result.states[2:6], result.states[24:30]) == ("EEEE", "HHHHHH")
+    assert {(2, 14, "antiparallel"), (4, 12, "antiparallel")} <= {pair[:3] for pair in result.pairs}
+
+
+def test_an_archive_holds_the_whole_model(fitted, unseen, tmp_path):
+    write_archive(fitted, tmp_path / "model.npz")
+    restored = read_archive(tmp_path / "model.npz")
+    assert restored.predict(unseen[0]).tolist() == fitted.predict(unseen[0]).tolist()
+
+
+def test_streaming_reads_only_a_chunk_ahead():
+    records = ((str(number), UBIQUITIN.sequence * 10) for number in range(10_000))
+    results = predict_stream(load_model(pairs=False), records)
+    assert [next(results).name for _ in range(200)] == list(map(str, range(200)))
+    assert int(next(records)[0]) < 400
+    with pytest.raises(InputError, match="bare strings"):
+        list(predict_stream(load_model(), ["MKVL"]))
+
+
+@pytest.mark.parametrize("folder", sorted(STORED.glob("format*")), ids=lambda path: path.name)
+def test_what_users_stored_still_opens_and_predicts_the_same(folder):
+    """These files are never rewritten: a new format gets a new folder."""
+    stack = joblib.load(folder / "stack.joblib")
+    X, expected = load_dataset(folder / "predictions.jsonl")
+    results = stack.predict(X)
+    # Rounding differs between processors, and may send the annealer another way.
+    assert metrics.q3_score(expected, results) > 0.97
+    assert metrics.pair_f1_score(expected, results) > 0.9
+    assert metrics.pair_f1_score(expected, stack.sheet_.predict(X)) > 0.7
+    X, expected = load_dataset(folder / "local_predictions.jsonl")
+    for stored, found in zip(expected, stack.local_.predict_proba(X), strict=True):
+        np.testing.assert_allclose(found, stored.probabilities, atol=1e-3)
