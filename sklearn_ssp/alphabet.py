@@ -19,6 +19,7 @@ DIRECTIONS = ("antiparallel", "parallel")
 # Letters outside the twenty are read as their nearest standard residue.
 _NEAREST = {"B": "D", "Z": "E", "J": "L", "U": "C", "O": "K"}
 _NOT_A_LETTER = re.compile("[^A-Za-z]")
+_PROTEIN_ONLY = re.compile("[EFIJLOPQZ]")
 _NOT_A_BASE = re.compile("[^ACGTUN]")
 _SHORTEST_NUCLEOTIDE = 30
 
@@ -78,12 +79,8 @@ def check_sequence(sequence: str) -> str:
 
 
 def _is_nucleotide(sequence: str) -> bool:
-    if len(sequence) < _SHORTEST_NUCLEOTIDE:
+    if len(sequence) < _SHORTEST_NUCLEOTIDE or _PROTEIN_ONLY.search(sequence):
         return False
     # Reads may hold a few ambiguity codes. Poly-alanine and Gly-Ala repeats are still proteins.
-    others = _NOT_A_BASE.findall(sequence)
-    return (
-        len(others) <= 0.05 * len(sequence)
-        and set(others) <= set("RYKMSWBDHVX")
-        and len(set(sequence) & set("ACGTU")) >= 3
-    )
+    few_others = len(_NOT_A_BASE.findall(sequence)) <= 0.05 * len(sequence)
+    return few_others and len(set(sequence) & set("ACGTU")) >= 3

@@ -74,7 +74,11 @@ def test_a_direction_that_training_never_saw_is_not_predicted(make, train):
 
 @pytest.mark.parametrize(
     "params",
-    [{}, {"geometry": False}, {"joint": True, "balanced": False, "n_negatives": 10, **DEEP}],
+    [
+        {},
+        {"geometry": False, "n_estimators": 2},
+        {"joint": True, "balanced": False, "n_negatives": 10, **DEEP},
+    ],
 )
 def test_pair_maps_are_symmetric_and_corrected_for_sampling(params, train, unseen):
     X, y = unseen

@@ -135,7 +135,7 @@ def test_pair_outputs_and_best_partners_follow_the_formula(seed, length):
     np.testing.assert_allclose(pair_kernels.score(head, pairs), dense[tuple(pairs.T)], atol=1e-4)
 
     floors = np.float32([-1, 1])
-    found = pair_kernels.best_partners(head, 3, floors)
+    found = pair_kernels.best_partners(head, np.arange(length), 3, floors)
     for i, direction in np.ndindex(length, 2):
         row = dense[i, :, direction]
         expected = {j for j in np.argsort(-row)[:3] if row[j] > floors[direction]}

@@ -36,11 +36,14 @@ class Variant(NamedTuple):
     learned: slice  # The weights that are fitted.
     corrected: bool  # Whether pairs are scored by probability, or by the networks' own outputs.
     floor: float  # The probability below which a pair is no candidate.
+    strand_floor: float  # The probability of E below which a residue has none.
 
 
 VARIANTS = {
-    "paper": Variant(PAPER_RULES, slice(0, PAIR_BIAS), corrected=False, floor=0.0),
-    "extended": Variant(EXTENDED_RULES, slice(NEIGHBOUR, N_TERMS), corrected=True, floor=0.005),
+    "paper": Variant(PAPER_RULES, slice(0, PAIR_BIAS), corrected=False, floor=0, strand_floor=0),
+    "extended": Variant(
+        EXTENDED_RULES, slice(NEIGHBOUR, N_TERMS), corrected=True, floor=0.005, strand_floor=0.05
+    ),
 }
 
 
@@ -78,7 +81,8 @@ def gather(
     probabilities: np.ndarray, scorer: PairScorer, variant: Variant, n_candidates: int
 ) -> Evidence:
     opinions = np.log(np.hstack([probabilities, scorer.state_probabilities]) + _TINY)
-    pairs = scorer.candidates(n_candidates, logit(variant.floor))
+    eligible = probabilities[:, STRAND] >= variant.strand_floor
+    pairs = scorer.candidates(n_candidates, logit(variant.floor), eligible)
     return Evidence(opinions, pairs, scorer.log_odds(pairs), _scores(scorer, variant, pairs))
 
 

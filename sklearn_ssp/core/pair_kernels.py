@@ -15,6 +15,7 @@ from sklearn_ssp.core.energy import MIN_SEPARATION
 # The two windows; the point halfway between them, on a residue or between two; a running sum.
 FIRST, SECOND, MIDDLE, BETWEEN, N_PARTS = 0, 1, 2, 4, 5
 MAX_SEPARATION = 1000
+_TILE = 4
 
 _SEPARATIONS = np.arange(MAX_SEPARATION + 1)
 # One bin for each separation up to 24, and then six for each doubling.
@@ -129,20 +130,26 @@ def _offer(
 
 
 @vector_kernel
-def best_partners(head: Head, count: int, floors: np.ndarray) -> np.ndarray:
-    """Each residue's `count` best partners above each direction's floor, or -1."""
+def best_partners(head: Head, residues: np.ndarray, count: int, floors: np.ndarray) -> np.ndarray:
+    """Among the sorted `residues`, each one's best partners above each direction's floor, or -1."""
     length = len(head.parts)
     scores = np.empty((length, 2, count), dtype=head.parts.dtype)
     for direction in range(2):
         scores[:, direction] = floors[direction]
     partners = np.full((length, 2, count), -1)
-    for i in range(length):
-        for j in range(i + MIN_SEPARATION, min(i + MAX_SEPARATION + 1, length)):
-            for direction, value in enumerate(_outputs(head, i, j)):
-                if value > scores[i, direction, 0]:
-                    _offer(scores, partners, i, direction, j, value)
-                if value > scores[j, direction, 0]:
-                    _offer(scores, partners, j, direction, i, value)
+    # A few residues at a time meet each partner, so that its parts are read from memory once.
+    for start in range(0, len(residues), _TILE):
+        tile = residues[start : start + _TILE]
+        for j in residues[start:]:
+            if j - tile[-1] > MAX_SEPARATION:
+                break
+            for i in tile:
+                if MIN_SEPARATION <= j - i <= MAX_SEPARATION:
+                    for direction, value in enumerate(_outputs(head, i, j)):
+                        if value > scores[i, direction, 0]:
+                            _offer(scores, partners, i, direction, j, value)
+                        if value > scores[j, direction, 0]:
+                            _offer(scores, partners, j, direction, i, value)
     return partners
 
 

@@ -15,7 +15,7 @@ from sklearn_ssp.core.pair_sampling import Examples
 from sklearn_ssp.core.trunk import Trunk
 
 _SIDE_OUTPUTS = 8
-IMPOSSIBLE = -30.0  # The logit of residues too near or too far apart to pair.
+_LARGEST_LOGIT = 30.0
 
 
 class PairNetwork(NamedTuple):
@@ -52,7 +52,7 @@ class PairNetwork(NamedTuple):
         start = np.log((positives + 1) / (weights.sum(axis=0) + 1)) if run.creating else 0
         bias = run.weight("output.bias", (2,), 0.0, start)
         logits = pair_kernels.score(head, examples.pairs) + bias
-        logits = np.clip(logits, IMPOSSIBLE, -IMPOSSIBLE)
+        logits = np.clip(logits, -_LARGEST_LOGIT, _LARGEST_LOGIT)
         odds = np.exp(logits)
         loss = np.vdot(weights, np.log1p(odds) - examples.targets * logits)
         if run.creating:
@@ -74,41 +74,48 @@ class PairNetwork(NamedTuple):
         return float(loss + self.state_weight * side_loss), gradient
 
 
+def merge(heads: Sequence[Head], shares: np.ndarray) -> Head:
+    """One head that adds up several, each with its row of `shares` of the two directions."""
+    return Head(
+        np.concatenate([head.parts for head in heads], axis=-1),
+        np.concatenate([head.separation for head in heads], axis=-1),
+        np.hstack(
+            [head.output * share[:, None] for head, share in zip(heads, shares, strict=True)]
+        ),
+        heads[0].floor,
+    )
+
+
 class PairScorer(NamedTuple):
     """The fitted networks, applied to one protein."""
 
-    heads: Sequence[Head]  # One for each direction, or one for both.
+    head: Head
     biases: np.ndarray
     correction: np.ndarray  # Each direction's slope and offset from logits to true log-odds.
     state_probabilities: np.ndarray  # Of H, E and C, by the side task. No columns without it.
 
     @property
     def length(self) -> int:
-        return len(self.heads[0].parts)
+        return len(self.head.parts)
 
     def logits(self, rows: np.ndarray) -> np.ndarray:
-        """The networks' own logits for any rows (i, j, direction)."""
-        i, j, direction = rows.T
-        possible = (i >= 0) & (j < self.length) & (j - i >= MIN_SEPARATION)
-        possible &= j - i <= MAX_SEPARATION
-        logits = np.full(len(rows), IMPOSSIBLE)
-        for index, head in enumerate(self.heads):
-            own = np.flatnonzero(possible & (direction % len(self.heads) == index))
-            both = pair_kernels.score(head, rows[own, :2].astype(np.int32)) + self.biases
-            logits[own] = both[np.arange(len(own)), direction[own]]
-        return logits
+        """The networks' own logits for rows (i, j, direction) of residues that can pair."""
+        both = pair_kernels.score(self.head, rows[:, :2].astype(np.int32)) + self.biases
+        return both[np.arange(len(rows)), rows[:, 2]].astype(np.float64)
 
     def log_odds(self, rows: np.ndarray) -> np.ndarray:
         """The logits, corrected for the sampling of the training examples."""
-        logits, (slope, offset) = self.logits(rows), self.correction[rows[:, 2]].T
-        return np.where(logits == IMPOSSIBLE, IMPOSSIBLE, slope * logits + offset)
+        slope, offset = self.correction[rows[:, 2]].T
+        return slope * self.logits(rows) + offset
 
-    def candidates(self, count: int, least_log_odds: float) -> np.ndarray:
+    def candidates(
+        self, count: int, least_log_odds: float, eligible: np.ndarray | None = None
+    ) -> np.ndarray:
         """The sorted rows (i, j, direction) that are among the `count` best of either residue."""
         slope, offset = self.correction.T
         floors = ((least_log_odds - offset) / slope - self.biases).astype(np.float32)
-        found = [pair_kernels.best_partners(head, count, floors) for head in self.heads]
-        partners = np.stack([found[0][:, 0], found[-1][:, 1]], axis=1)
+        residues = np.arange(self.length) if eligible is None else np.flatnonzero(eligible)
+        partners = pair_kernels.best_partners(self.head, residues, count, floors)
         i, direction, slot = np.nonzero(partners >= 0)
         j = partners[i, direction, slot]
         shape = (self.length, self.length, 2)

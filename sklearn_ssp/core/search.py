@@ -27,7 +27,7 @@ from sklearn_ssp.core.energy import (
 _SITE_MOVES, _LINK_MOVES = 3, 2
 _ROUNDING = 1e-9
 _HOPELESS = 12.0  # In units of the temperature: such a move passes once in 160,000 tries.
-_DECISION_TEMPERATURES = np.geomspace(0.1, 0.005, 20)
+_DECISION_TEMPERATURES = np.geomspace(0.8, 0.02, 30)
 
 
 @step

@@ -47,6 +47,18 @@ class _HeldOut(NamedTuple):
     truth: Chain | None
 
 
+class _Example(NamedTuple):
+    """What the calibration learns from."""
+
+    state_inputs: np.ndarray
+    states: np.ndarray
+    scored: np.ndarray
+    pair_inputs: np.ndarray
+    is_true: np.ndarray  # For each candidate.
+    judged: np.ndarray  # The candidates whose truth is known.
+    counted: np.ndarray  # The true pairs between scored residues.
+
+
 class EnergyAnnealingPredictor(StatesMixin, ProteinEstimator):
     """Predict states and pairs together, by annealing an energy over both networks' outputs.
 
@@ -241,27 +253,49 @@ class EnergyAnnealingPredictor(StatesMixin, ProteinEstimator):
         return parallel_map(examine, items, self.n_jobs)
 
     def _calibrate(self, held_out: list[_HeldOut]) -> None:
-        runs = parallel_map(
-            lambda one: self._anneal(one.protein, one.evidence)[1], held_out, self.n_jobs
-        )
-        state_rows, candidate_rows, n_true = [], [], 0
-        for (_, label, evidence, truth), run in zip(held_out, runs, strict=True):
-            scored = label.scored
-            state_rows.append(
-                (evidence.state_inputs(run)[scored], encode_states(label.states)[scored])
+        def examine(one: _HeldOut) -> _Example:
+            (protein, label, evidence, _), true = one, pair_rows(one.label)
+            run = self._anneal(protein, evidence)[1]
+            known = label.scored & (label.pairs is not None)
+            return _Example(
+                evidence.state_inputs(run),
+                encode_states(label.states),
+                label.scored,
+                evidence.pair_inputs(run),
+                find_rows(true[true[:, 2] < 2], evidence.pairs) != NONE,
+                known[evidence.pairs[:, :2]].all(axis=1),
+                known[true[:, :2]].all(axis=1),
             )
-            if truth is not None:
-                true = pair_rows(label)
-                is_true = find_rows(true[true[:, 2] < 2], evidence.pairs) != NONE
-                known = scored[evidence.pairs[:, :2]].all(axis=1)
-                candidate_rows.append((evidence.pair_inputs(run)[known], is_true[known]))
-                n_true += scored[true[:, :2]].all(axis=1).sum()
-        inputs, states = map(np.concatenate, zip(*state_rows, strict=True))
+
+        examples = parallel_map(examine, held_out, self.n_jobs)
+        pool = _Example(*map(np.concatenate, zip(*examples, strict=True)))
+        inputs, states = pool.state_inputs[pool.scored], pool.states[pool.scored]
         self.state_calibration_ = fit_logistic(inputs, states, _STATE_PENALTY)
-        inputs, is_true = map(np.concatenate, zip(*candidate_rows, strict=True))
+        inputs, is_true = pool.pair_inputs[pool.judged], pool.is_true[pool.judged]
         self.pair_calibration_ = fit_logistic(inputs, is_true, _PAIR_PENALTY)
-        probabilities = apply_logistic(self.pair_calibration_, inputs)[:, 1]
-        self.threshold_ = best_threshold(probabilities, is_true, n_true)
+        n_true = pool.counted.sum()
+        cut = best_threshold(apply_logistic(self.pair_calibration_, inputs)[:, 1], is_true, n_true)
+
+        # The rules drop pairs that a plain cut keeps, which lowers F1, and so the best cut.
+        n_right = n_reported = 0
+        for one, example in zip(held_out, examples, strict=True):
+            probabilities = self._probabilities(example.state_inputs, example.pair_inputs)
+            chosen = self._consensus(one.evidence, *probabilities, cut)[1]
+            n_right += (example.is_true & example.judged)[chosen].sum()
+            n_reported += example.judged[chosen].sum()
+        self.threshold_ = float(n_right / (n_reported + n_true)) if n_right else cut
+
+    def _probabilities(
+        self, state_inputs: np.ndarray, pair_inputs: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        of_states = apply_logistic(self.state_calibration_, state_inputs)
+        return of_states, apply_logistic(self.pair_calibration_, pair_inputs)[:, 1]
+
+    def _consensus(
+        self, evidence: Evidence, of_states: np.ndarray, of_pairs: np.ndarray, threshold: float
+    ) -> tuple[np.ndarray, np.ndarray]:
+        gains = self.pair_weight * (of_pairs - threshold)
+        return most_probable(of_states, evidence.pairs, gains, VARIANTS[self.energy_].rules)
 
     def _anneal(self, protein: Features, evidence: Evidence) -> tuple[Chain, Annealing]:
         # The seed comes from the sequence, so neither the batch nor its order matters.
@@ -275,13 +309,12 @@ class EnergyAnnealingPredictor(StatesMixin, ProteinEstimator):
         scorer = self.sheet_._scorer(protein)
         evidence = gather(local.probabilities, scorer, variant, self.n_candidates)
         minimum, run = self._anneal(protein, evidence)
-        probabilities = apply_logistic(self.state_calibration_, evidence.state_inputs(run))
-        of_pairs = apply_logistic(self.pair_calibration_, evidence.pair_inputs(run))[:, 1]
+        inputs = evidence.state_inputs(run), evidence.pair_inputs(run)
+        probabilities, of_pairs = self._probabilities(*inputs)
         if self.decision == "minimum" or (self.decision == "auto" and self.energy_ == "paper"):
             states, chosen = minimum.sites["state"], np.flatnonzero(minimum.links["on"])
         else:
-            gains = self.pair_weight * (of_pairs - self.threshold_)
-            states, chosen = most_probable(probabilities, evidence.pairs, gains, variant.rules)
+            states, chosen = self._consensus(evidence, probabilities, of_pairs, self.threshold_)
         if local.probabilities8 is not None:
             rescaling = probabilities / local.probabilities
             probabilities = local.probabilities8 * rescaling[:, STATE_OF_STATE8]

@@ -13,7 +13,7 @@ from sklearn_ssp.core.compiled import new_stream
 from sklearn_ssp.core.energy import EXTENDED_RULES
 from sklearn_ssp.core.kernels import softmax
 from sklearn_ssp.core.layers import Pass
-from sklearn_ssp.core.pair_network import PairNetwork, PairScorer
+from sklearn_ssp.core.pair_network import PairNetwork, PairScorer, merge
 from sklearn_ssp.core.pair_sampling import (
     PairLabels,
     draw_examples,
@@ -53,6 +53,8 @@ class TwoWindowSheetClassifier(NetworkEstimator):
         Numbers that encode a residue. "auto" is the paper's 3, or 32 with per-residue features.
     hidden_size : int, default=10
         Units in the hidden layer, where the two windows meet. 0 leaves it out.
+    n_estimators : int, default=1
+        Networks, for each direction, whose logits are averaged.
     geometry : bool, default=True
         Also show the network how far apart the windows are, and what lies between them. The
         paper does not.
@@ -110,6 +112,7 @@ class TwoWindowSheetClassifier(NetworkEstimator):
 
     _last_fitted = "threshold_"
     _rules: ClassVar[dict[str, Any]] = NetworkEstimator._rules | {
+        "n_estimators": POSITIVE_COUNT,
         "geometry": FLAG,
         "joint": FLAG,
         "n_negatives": POSITIVE_COUNT,
@@ -123,6 +126,7 @@ class TwoWindowSheetClassifier(NetworkEstimator):
         window: int = 9,
         encoding_size: int | str = "auto",
         hidden_size: int = 10,
+        n_estimators: int = 1,
         geometry: bool = True,
         joint: bool = False,
         n_negatives: int = 1,
@@ -145,6 +149,7 @@ class TwoWindowSheetClassifier(NetworkEstimator):
         self.window = window
         self.encoding_size = encoding_size
         self.hidden_size = hidden_size
+        self.n_estimators = n_estimators
         self.geometry = geometry
         self.joint = joint
         self.n_negatives = n_negatives
@@ -181,7 +186,8 @@ class TwoWindowSheetClassifier(NetworkEstimator):
         members = np.arange(len(labels)) if self.state_weight or self.teacher else with_pairs
         served = np.ones((1, 2), dtype=bool) if self.joint else np.eye(2, dtype=bool)
         tasks = [(self._objective(targets, allowed, directions), members) for directions in served]
-        self.networks_ = self._train(tasks, inputs, rng)
+        self.networks_ = self._train(tasks * self.n_estimators, inputs, rng)
+        self.shares_ = np.tile(served, (self.n_estimators, 1)) / np.float32(self.n_estimators)
         sample = rng.permutation(with_pairs)[:_CALIBRATION_PROTEINS]
         self._calibrate([proteins[k] for k in sample], [truths[k] for k in sample], rng)
         return self
@@ -261,8 +267,8 @@ class TwoWindowSheetClassifier(NetworkEstimator):
         heads, side = [head for head, _ in outputs], outputs[0][1]
         if side.size:
             side = np.mean([in_three_states(softmax(logits)) for _, logits in outputs], axis=0)
-        first, last = self.networks_[0]["output.bias"], self.networks_[-1]["output.bias"]
-        return PairScorer(heads, np.array([first[0], last[1]]), self.correction_, side)
+        biases = np.sum([one["output.bias"] for one in self.networks_] * self.shares_, axis=0)
+        return PairScorer(merge(heads, self.shares_), biases, self.correction_, side)
 
     def _maps(self, X: Any, corrected: bool) -> np.ndarray:
         proteins = self._begin_predict(X)

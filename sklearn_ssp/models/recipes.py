@@ -42,13 +42,16 @@ def _default() -> EnergyAnnealingPredictor:
         **pairing,
         width=96,
         hidden_size=128,
+        n_estimators=2,
         state_weight=0.15,
         teacher=teacher,
         n_epochs=16,
         mutation_rate=0.07,
         random_state=3,
     )
-    return EnergyAnnealingPredictor(local, sheet, pair_weight=8.0, n_steps=300, cv=0.04, random_state=0)
+    return EnergyAnnealingPredictor(
+        local, sheet, pair_weight=8.0, n_sweeps=25, n_steps=300, cv=0.04, random_state=0
+    )
 
 
 RECIPES: dict[str, Callable[[], Any]] = {"default": _default}
