@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import cache
 from typing import Any
@@ -37,6 +38,14 @@ def single_threaded_blas() -> Iterator[None]:
             _users -= 1
             if not _users:
                 _limit.close()
+
+
+@contextmanager
+def thread_map(n_jobs: int | None) -> Iterator[Callable]:
+    """A `map` on threads, for tasks of a millisecond: joblib waits ten between looks."""
+    n_threads = effective_n_jobs(n_jobs)
+    with single_threaded_blas(), ThreadPoolExecutor(n_threads) as pool:
+        yield pool.map if n_threads > 1 else map
 
 
 def _run_share(function: Callable, items: Sequence[Any]) -> list[Any]:

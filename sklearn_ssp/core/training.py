@@ -1,18 +1,16 @@
 """Minibatch training on whole proteins."""
 
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from joblib import effective_n_jobs
 
 from sklearn_ssp.core.compiled import new_stream
 from sklearn_ssp.core.layers import Pass, Proteins, Weights
 from sklearn_ssp.core.mutation import mutate, substitution_table
 from sklearn_ssp.core.optimiser import Optimiser
-from sklearn_ssp.core.threads import single_threaded_blas
+from sklearn_ssp.core.threads import thread_map
 
 # A batch is cut into shards by size alone, so its sum does not depend on the number of threads.
 _SHARD_RESIDUES = 1024
@@ -70,9 +68,7 @@ def train(
     sums = np.zeros((n_shards, len(optimiser.flat)), dtype=np.float32)
     gradients = [optimiser.views(flat) for flat in sums]
     losses, seen = np.zeros(schedule.n_epochs), 0
-    n_threads = min(effective_n_jobs(n_jobs), n_shards)
-    with single_threaded_blas(), ThreadPoolExecutor(n_threads) as pool:
-        spread: Callable = pool.map if n_threads > 1 else map
+    with thread_map(n_jobs if n_shards > 1 else 1) as spread:
         for epoch in range(schedule.n_epochs):
             for batch, size in _batches(rng.permutation(members), lengths, n_steps):
                 shards = _balance(batch, lengths, n_shards)

@@ -1,4 +1,4 @@
-"""What all whole-protein estimators share."""
+"""What the estimators share."""
 
 from collections.abc import Callable
 from numbers import Integral, Real
@@ -25,15 +25,11 @@ FRACTION = NUMBER | {"max_val": 1, "include_boundaries": "left"}
 FLAG = (False, True)
 
 
-class ProteinEstimator(BaseEstimator):
-    """An estimator whose samples are whole proteins.
-
-    It is no `ClassifierMixin`, for which scikit-learn would try to stratify the folds.
-    """
+class Estimator(BaseEstimator):
+    """Parameter checks, seeding and the storage format."""
 
     _rules: ClassVar[dict[str, Any]]
     _last_fitted: ClassVar[str]  # The attribute that `fit` sets last.
-    n_residue_features_: int
     random_state: Any
     n_jobs: int | None
     verbose: bool | None
@@ -47,35 +43,12 @@ class ProteinEstimator(BaseEstimator):
                     raise ValueError(f"{name} must be finite, not {value}")
             elif value not in rule:
                 raise ValueError(f"{name} must be one of {rule}, not {value!r}")
+        if (window := getattr(self, "window", 1)) % 2 == 0:
+            raise ValueError(f"window must be odd, so that it has a centre, not {window}")
 
-    def _begin_fit(self, X: Any, y: Any) -> tuple[list[Features], list[Annotation]]:
-        self._check_parameters()
-        proteins, labels = as_features(X), as_annotations(y)
-        if len(proteins) != len(labels):
-            raise InputError(f"X has {len(proteins)} proteins and y has {len(labels)}")
-        for position, (protein, label) in enumerate(zip(proteins, labels, strict=True)):
-            if len(protein) != len(label):
-                raise InputError(
-                    f"X[{position}] has {len(protein)} residues and y[{position}] has "
-                    f"{len(label)} states"
-                )
-            if not label.is_for(protein.sequence):
-                raise InputError(f"y[{position}] holds another sequence than X[{position}]")
-        if not any(label.scored.any() for label in labels):
-            raise InputError("there is no scored residue to fit")
+    def _forget(self) -> None:
         # A fit that fails from here on must not leave a mixture of two models that looks whole.
         self.__dict__.pop(self._last_fitted, None)
-        return proteins, labels
-
-    def _begin_predict(self, X: Any) -> list[Features]:
-        check_is_fitted(self)
-        proteins = as_features(X)
-        if proteins and (width := proteins[0].per_residue.shape[1]) != self.n_residue_features_:
-            raise InputError(
-                f"X has {width} features for each residue, but {type(self).__name__} was fitted "
-                f"with {self.n_residue_features_}"
-            )
-        return proteins
 
     def _new_rng(self) -> np.random.Generator:
         """A private generator: NumPy's global one is never read or advanced."""
@@ -100,13 +73,6 @@ class ProteinEstimator(BaseEstimator):
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, self._last_fitted)
 
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.one_d_array = tags.input_tags.string = True
-        tags.input_tags.two_d_array = False
-        tags.target_tags.required = True
-        return tags
-
     def __getstate__(self) -> dict[str, Any]:
         return {**super().__getstate__(), "format_version": FORMAT_VERSION}
 
@@ -115,6 +81,50 @@ class ProteinEstimator(BaseEstimator):
         if state.pop("format_version") > FORMAT_VERSION:
             raise InputError("this model was saved by a newer sklearn_ssp: upgrade to load it")
         super().__setstate__(state)
+
+
+class ProteinEstimator(Estimator):
+    """An estimator whose samples are whole proteins.
+
+    It is no `ClassifierMixin`, for which scikit-learn would try to stratify the folds.
+    """
+
+    n_residue_features_: int
+
+    def _begin_fit(self, X: Any, y: Any) -> tuple[list[Features], list[Annotation]]:
+        self._check_parameters()
+        proteins, labels = as_features(X), as_annotations(y)
+        if len(proteins) != len(labels):
+            raise InputError(f"X has {len(proteins)} proteins and y has {len(labels)}")
+        for position, (protein, label) in enumerate(zip(proteins, labels, strict=True)):
+            if len(protein) != len(label):
+                raise InputError(
+                    f"X[{position}] has {len(protein)} residues and y[{position}] has "
+                    f"{len(label)} states"
+                )
+            if not label.is_for(protein.sequence):
+                raise InputError(f"y[{position}] holds another sequence than X[{position}]")
+        if not any(label.scored.any() for label in labels):
+            raise InputError("there is no scored residue to fit")
+        self._forget()
+        return proteins, labels
+
+    def _begin_predict(self, X: Any) -> list[Features]:
+        check_is_fitted(self)
+        proteins = as_features(X)
+        if proteins and (width := proteins[0].per_residue.shape[1]) != self.n_residue_features_:
+            raise InputError(
+                f"X has {width} features for each residue, but {type(self).__name__} was fitted "
+                f"with {self.n_residue_features_}"
+            )
+        return proteins
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.one_d_array = tags.input_tags.string = True
+        tags.input_tags.two_d_array = False
+        tags.target_tags.required = True
+        return tags
 
 
 class StatesMixin:

@@ -36,11 +36,11 @@ class LocalSSClassifier(StatesMixin, NetworkEstimator):
         Numbers that encode a residue. "auto" is the paper's 3, or 32 with per-residue features.
     hidden_size : int, default=32
         Units in the hidden layer. 0 leaves it out.
-    n_estimators : int, default=4
+    n_estimators : int, default=6
         Networks whose outputs are averaged.
     second_stage : bool, default=True
         Refine each network's outputs with a second window network. It learns from proteins that
-        the first did not see, so each first network leaves out up to a quarter of the clusters.
+        the first did not see, so each first network leaves out one fold of the clusters.
     context : bool, default=True
         Also show the network averages over the whole protein. The paper does not.
     n_states : {3, 8}, default=3
@@ -49,10 +49,10 @@ class LocalSSClassifier(StatesMixin, NetworkEstimator):
         Residual blocks between the window and the hidden layer. The paper has none.
     width : int, default=64
         Units in each block. Even.
-    n_epochs : int, default=12
-    batch_size : int, default=512
+    n_epochs : int, default=13
+    batch_size : int, default=768
         Residues in each step, in whole proteins.
-    learning_rate : float, default=0.05
+    learning_rate : float, default=0.07
         The peak of a rate that rises briefly and then falls to zero. With blocks, try 0.005.
     weight_decay : float, default=0.03
     dropout : float, default=0.1
@@ -95,15 +95,15 @@ class LocalSSClassifier(StatesMixin, NetworkEstimator):
         window: int = 15,
         encoding_size: int | str = "auto",
         hidden_size: int = 32,
-        n_estimators: int = 4,
+        n_estimators: int = 6,
         second_stage: bool = True,
         context: bool = True,
         n_blocks: int = 0,
         width: int = 64,
         n_states: int = 3,
-        n_epochs: int = 12,
-        batch_size: int = 512,
-        learning_rate: float = 0.05,
+        n_epochs: int = 13,
+        batch_size: int = 768,
+        learning_rate: float = 0.07,
         weight_decay: float = 0.03,
         dropout: float = 0.1,
         mutation_rate: float = 0.05,

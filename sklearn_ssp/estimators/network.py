@@ -27,6 +27,8 @@ from sklearn_ssp.features import Features
 from sklearn_ssp.progress import fraction_bar
 
 _PAPER_ENCODING, _FEATURE_ENCODING = 3, 32
+# With fewer activations in a step, threads lose more to the interpreter lock than they gain.
+_WORTH_THREADS = 50_000
 
 
 class NetworkEstimator(ProteinEstimator):
@@ -35,7 +37,9 @@ class NetworkEstimator(ProteinEstimator):
     n_blocks: int
     width: int
     context: bool
+    hidden_size: int
     n_epochs: int
+    batch_size: int
 
     _rules: ClassVar[dict[str, Any]] = {
         "window": POSITIVE_COUNT,
@@ -53,8 +57,6 @@ class NetworkEstimator(ProteinEstimator):
 
     def _check_parameters(self) -> None:
         super()._check_parameters()
-        if self.window % 2 == 0:
-            raise ValueError(f"window must be odd, so that it has a centre, not {self.window}")
         if self.width % 2:
             raise ValueError(f"width must be even, not {self.width}")
         if self.encoding_size != "auto":
@@ -93,7 +95,9 @@ class NetworkEstimator(ProteinEstimator):
     ) -> list[Weights]:
         """Train a network for each objective and its proteins, side by side."""
         schedule = self._schedule()
-        threads_each = max(1, effective_n_jobs(self.n_jobs) // len(tasks))
+        units = self.hidden_size + self.n_blocks * self.width + self.n_residue_features_
+        n_jobs = 1 if self.batch_size * units < _WORTH_THREADS else effective_n_jobs(self.n_jobs)
+        threads_each = max(1, n_jobs // len(tasks))
         with fraction_bar(self.verbose, type(self).__name__, len(tasks) * self.n_epochs) as bar:
 
             def run(job: tuple) -> tuple[Weights, np.ndarray]:
@@ -103,7 +107,7 @@ class NetworkEstimator(ProteinEstimator):
                 )
 
             jobs = zip(tasks, rng.spawn(len(tasks)), strict=True)
-            networks, losses = zip(*parallel_map(run, jobs, self.n_jobs, shared=True), strict=True)
+            networks, losses = zip(*parallel_map(run, jobs, n_jobs, shared=True), strict=True)
         self.loss_curve_ = np.mean(losses, axis=0)
         return list(networks)
 

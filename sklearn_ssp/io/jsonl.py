@@ -104,7 +104,7 @@ def format_jsonl(annotation: Annotation) -> bytes:
         record |= _pair_keys(annotation.pairs) | _sheet_keys(annotation)
     for key, field in _ARRAY_KEYS.items():
         if (array := getattr(annotation, field)) is not None:
-            record[key] = np.ascontiguousarray(array.round(_DECIMALS))
+            record[key] = np.ascontiguousarray(array if key == "ca" else array.round(_DECIMALS))
     known = {key: value for key, value in record.items() if value is not None}
     return orjson.dumps(known, option=orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_APPEND_NEWLINE)
 
