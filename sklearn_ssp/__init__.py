@@ -7,7 +7,10 @@ if TYPE_CHECKING:
     from sklearn_ssp.annotation import Annotation
     from sklearn_ssp.errors import InputError
     from sklearn_ssp.estimators.annealing import EnergyAnnealingPredictor
+    from sklearn_ssp.estimators.elm import ELMPSOClassifier
     from sklearn_ssp.estimators.local import LocalSSClassifier
+    from sklearn_ssp.estimators.per_residue import PerResidue
+    from sklearn_ssp.estimators.potentials import ThreadingPotentials
     from sklearn_ssp.estimators.sheet import TwoWindowSheetClassifier
     from sklearn_ssp.features import Features, make_features
     from sklearn_ssp.model_selection import ClusterKFold
@@ -17,13 +20,16 @@ if TYPE_CHECKING:
 __all__ = [
     "Annotation",
     "ClusterKFold",
+    "ELMPSOClassifier",
     "EnergyAnnealingPredictor",
     "Features",
     "InputError",
     "Ladder",
     "LocalSSClassifier",
     "Pair",
+    "PerResidue",
     "Strand",
+    "ThreadingPotentials",
     "TwoWindowSheetClassifier",
     "load_model",
     "make_features",
@@ -33,13 +39,16 @@ __all__ = [
 _MODULES = {
     "Annotation": "annotation",
     "ClusterKFold": "model_selection",
+    "ELMPSOClassifier": "estimators.elm",
     "EnergyAnnealingPredictor": "estimators.annealing",
     "Features": "features",
     "InputError": "errors",
     "Ladder": "topology",
     "LocalSSClassifier": "estimators.local",
     "Pair": "topology",
+    "PerResidue": "estimators.per_residue",
     "Strand": "topology",
+    "ThreadingPotentials": "estimators.potentials",
     "TwoWindowSheetClassifier": "estimators.sheet",
     "load_model": "models",
     "make_features": "features",

@@ -15,12 +15,21 @@ from hypothesis import strategies as st
 from sklearn.base import clone, is_classifier
 from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV, cross_val_predict, cross_val_score
+from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline, make_union
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils import estimator_checks
 from threadpoolctl import threadpool_info
+from toys import ESTIMATORS
 
-from sklearn_ssp import Annotation, ClusterKFold, InputError, make_features
+from sklearn_ssp import (
+    Annotation,
+    ClusterKFold,
+    InputError,
+    PerResidue,
+    ThreadingPotentials,
+    make_features,
+)
 from sklearn_ssp.alphabet import encode_states
 from sklearn_ssp.metrics import SCORERS
 
@@ -49,6 +58,11 @@ def positions(X):
         "check_valid_tag_types",
         "check_mixin_order",
     ],
+)
+@pytest.mark.parametrize(
+    "estimator",
+    [*(make() for make in ESTIMATORS.values()), ThreadingPotentials(), PerResidue(GaussianNB())],
+    ids=type,
 )
 def test_the_checks_of_scikit_learn_that_need_no_table(estimator, check):
     getattr(estimator_checks, check)(type(estimator).__name__, estimator)

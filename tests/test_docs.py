@@ -54,15 +54,26 @@ def test_docstring_examples():
 
 
 @pytest.mark.parametrize(
-    ("script", "n_tables"), [("accuracy", 3), ("fit_speed", 1), ("krogh_riis", 3)]
+    ("script", "n_tables"),
+    [("accuracy", 3), ("fit_speed", 1), ("krogh_riis", 3), ("saraswathi", 4)],
 )
 @pytest.mark.filterwarnings("ignore")
 def test_benchmarks_run(script, n_tables, train, monkeypatch, capsys):
-    for name in ("rs126", "rs126_pairs", "cb513", "ts115", "new364", "betasheet916"):
+    for name in (
+        "templates",
+        "cb513_domains",
+        "rs126",
+        "rs126_pairs",
+        "cb513",
+        "ts115",
+        "new364",
+        "betasheet916",
+    ):
         save_dataset([replace(one, cluster=None) for one in train[1][:7]], f"{name}.jsonl.gz")
     monkeypatch.syspath_prepend(ROOT / "benchmarks")
     monkeypatch.setattr("sys.argv", [script, "."])
     module = importlib.import_module(script)
     monkeypatch.setattr(module, "SEEDS", [0], raising=False)
+    monkeypatch.setattr(module, "N_FOLDS", 2, raising=False)
     module.main()
     assert capsys.readouterr().out.count("\n| --- |") == n_tables

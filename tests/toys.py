@@ -1,5 +1,7 @@
 """Made-up proteins whose structure can be learned in a moment, and small estimators for them."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from sklearn_ssp import (
@@ -36,9 +38,24 @@ def toy_protein(rng, cluster=None):
     )
 
 
+def with_coordinates(label, rng):
+    """A C-alpha trace whose bends and twists are typical of each state."""
+    typical = {"H": (91, 50), "E": (122, -170), "C": (108, -100)}
+    trace = [np.array(point) for point in ([0.0, 3.8, 0], [0.0, 0, 0], [3.8, 0, 0])]
+    for state in label.states[2:-1]:
+        bend, twist = np.radians(rng.normal(typical[state], (3, 60 if state == "C" else 8)))
+        along = (trace[-1] - trace[-2]) / 3.8
+        normal = np.cross(trace[-2] - trace[-3], along)
+        normal /= np.linalg.norm(normal)
+        across = np.cos(twist) * np.cross(normal, along) + np.sin(twist) * normal
+        trace.append(trace[-1] + 3.8 * (np.sin(bend) * across - np.cos(bend) * along))
+    return replace(label, coordinates=np.array(trace))
+
+
 def toy_proteins(count, seed):
     rng = np.random.default_rng(seed)
-    y = object_array(toy_protein(rng, cluster=k // 2) for k in range(count))
+    labels = [toy_protein(rng, cluster=k // 2) for k in range(count)]
+    y = object_array(with_coordinates(label, rng) for label in labels)
     return object_array(label.sequence for label in y), y
 
 

@@ -98,7 +98,7 @@ class EnergyAnnealingPredictor(StatesMixin, ProteinEstimator):
         The fitted networks. They take this estimator's `random_state`, `n_jobs` and `verbose`
         where their own are at the defaults.
     weights_ : array of shape (20,)
-        u (3), C (2), J (3 x 3), b (2), S (2), P and D, as the methods page names them.
+        u (3), C (2), J (3 x 3), b (2), S (2), P and D, as docs/krogh-riis.md names them.
     cost_curve_ : array of shape (n_steps,)
         H(true) - H(relaxed) for a residue, at each step.
     threshold_ : float

@@ -38,7 +38,10 @@ def load_model(name: PathLike = "default", *, pairs: bool = True, n_jobs: int | 
     27
     """
     model = read_archive(archive_path(str(name))) if name in RECIPES else _read_joblib(name)
-    return _configure(model, name, pairs, n_jobs)
+    model = _select(model, name, pairs)
+    if n_jobs is not None:
+        _set_threads(model, n_jobs)
+    return model
 
 
 def archive_path(name: str) -> Path:
@@ -56,14 +59,14 @@ def _read_joblib(path: PathLike) -> Any:
         raise InputError(f"{path} cannot be loaded as a joblib model: {error!r:.200}") from error
 
 
-def _configure(model: Any, name: PathLike, pairs: bool, n_jobs: int | None) -> Any:
-    """Check and adjust the final estimator, inside any pipelines and searches."""
+def _select(model: Any, name: PathLike, pairs: bool) -> Any:
+    """Check the final estimator of any pipeline or search, or swap it for its local network."""
     if hasattr(model, "best_estimator_"):
-        return _configure(model.best_estimator_, name, pairs, n_jobs)
+        return _select(model.best_estimator_, name, pairs)
     if isinstance(model, FrozenEstimator):
-        return _configure(model.estimator, name, pairs, n_jobs)
+        return _select(model.estimator, name, pairs)
     if isinstance(model, Pipeline):
-        model.steps[-1] = (model.steps[-1][0], _configure(model[-1], name, pairs, n_jobs))
+        model.steps[-1] = (model.steps[-1][0], _select(model[-1], name, pairs))
         return model
     if not isinstance(model, ProteinEstimator):
         raise InputError(f"{name} holds a {type(model).__name__}, not a fitted sklearn_ssp model")
@@ -74,5 +77,13 @@ def _configure(model: Any, name: PathLike, pairs: bool, n_jobs: int | None) -> A
     if not pairs and isinstance(model, TwoWindowSheetClassifier):
         raise InputError(f"the model in {name} predicts pairs only, and has no local network")
     if not pairs and isinstance(model, EnergyAnnealingPredictor):
-        return _configure(model.local_, name, pairs, n_jobs)
-    return model if n_jobs is None else model.set_params(n_jobs=n_jobs)
+        return _select(model.local_, name, pairs)
+    return model
+
+
+def _set_threads(model: Any, n_jobs: int) -> None:
+    if isinstance(model, Pipeline):
+        for _, step in model.steps:
+            _set_threads(step.estimator if isinstance(step, FrozenEstimator) else step, n_jobs)
+    elif hasattr(model, "n_jobs"):
+        model.n_jobs = n_jobs
