@@ -38,6 +38,13 @@ class Features:
     def __len__(self) -> int:
         return len(self.sequence)
 
+    def __mul__(self, weight: float) -> "Features":
+        """For `FeatureUnion`'s ``transformer_weights``."""
+        return Features(self.sequence, self.per_residue * weight)
+
+    def __float__(self) -> float:
+        raise TypeError("this step needs a table, but got whole proteins: put it inside PerResidue")
+
 
 def make_features(sequences: Iterable[str], per_residue: Iterable[np.ndarray]) -> np.ndarray:
     """Join sequences and their (length, n_features) arrays into an `X` of shape (n_proteins, 1).

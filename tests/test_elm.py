@@ -122,6 +122,8 @@ def test_blocks_are_in_the_order_hec_and_classes_are_sorted():
     model = small(class_scaling=(5, 3, 8)).fit(X, y)
     assert model.classes_.tolist() == ["C", "E", "H"]
     assert model.class_factors_[:, ::3].tolist() == [[1, 1, 8], [1, 3, 1], [5, 1, 1]]
+    in_sorted_order = small(class_scaling={"C": 8, "E": 3, "H": 5}).fit(X, y)
+    np.testing.assert_array_equal(in_sorted_order.class_factors_, model.class_factors_)
     named = small(class_scaling={"h": 5, "e": 3, "c": 8}).fit(X, np.strings.lower(y))
     np.testing.assert_array_equal(named.decision_function(X), model.decision_function(X))
 

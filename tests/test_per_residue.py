@@ -5,12 +5,17 @@ import joblib
 import numpy as np
 import pytest
 from sklearn.calibration import CalibratedClassifierCV
-from sklearn.ensemble import HistGradientBoostingClassifier, StackingClassifier
+from sklearn.ensemble import (
+    AdaBoostClassifier,
+    HistGradientBoostingClassifier,
+    StackingClassifier,
+    VotingClassifier,
+)
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from sklearn.svm import SVC
+from sklearn.svm import SVC, LinearSVC
 from toys import small_stack
 
 from sklearn_ssp import (
@@ -36,7 +41,17 @@ def cluster_numbers(X, y):
     return make_features(X, rows)
 
 
-@pytest.mark.parametrize("classifier", [SMALL_ELM, SVC(), GaussianNB()], ids=type)
+@pytest.mark.parametrize(
+    "classifier",
+    [
+        SMALL_ELM,
+        SVC(),
+        GaussianNB(),
+        AdaBoostClassifier(n_estimators=9),
+        VotingClassifier([("one", GaussianNB())]),
+    ],
+    ids=type,
+)
 def test_any_classifier_predicts_whole_proteins(classifier, train, unseen, tmp_path):
     pipeline = threaded(PerResidue(classifier, random_state=0)).fit(*train)
     results = pipeline.predict(unseen[0])
@@ -80,6 +95,7 @@ class Spy(GaussianNB):
         GridSearchCV(Spy(), {"var_smoothing": [1e-9]}, cv=3),
         CalibratedClassifierCV(Spy()),
         StackingClassifier([("spy", Spy())], cv=3),
+        make_pipeline(StandardScaler(), StackingClassifier([("spy", Spy())], cv=3)),
         make_pipeline(StandardScaler(), GridSearchCV(Spy(), {}, cv=3)),
     ],
     ids=type,
@@ -122,3 +138,16 @@ def test_unscored_residues_and_so_a_whole_state_can_be_missing(train):
 def test_bare_sequences_are_refused_with_advice(train):
     with pytest.raises(InputError, match="feature step"):
         PerResidue(GaussianNB()).fit(*train)
+
+
+@pytest.mark.parametrize("n_proteins", [1, 36])
+def test_the_states_are_the_classifiers_own(n_proteins, train):
+    X, y = ThreadingPotentials(random_state=0).fit_transform(*train), train[1]
+    model = PerResidue(LinearSVC(class_weight={"E": 20})).fit(X[:n_proteins], y[:n_proteins])
+    expected = model.estimator_.predict(X[0, 0].per_residue)
+    assert model.predict(X[:1])[0].states == "".join(expected)
+
+
+def test_a_table_classifier_on_whole_proteins_is_pointed_to_it(train):
+    with pytest.raises(TypeError, match="inside PerResidue"):
+        threaded(SMALL_ELM).fit(*train)

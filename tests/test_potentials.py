@@ -149,3 +149,10 @@ def test_chains_without_coordinates_still_get_features(step, train):
     )
     with pytest.raises(InputError, match="two unrelated proteins"):
         model.fit_transform(X[:2], y[:2])
+
+
+@pytest.mark.parametrize(("factor", "cause"), [(0.1, "angstroms"), (np.nan, "no coordinates")])
+def test_unusable_coordinates_are_refused(train, factor, cause):
+    y = [replace(one, coordinates=one.coordinates * factor) for one in train[1]]
+    with pytest.raises(InputError, match=cause):
+        ThreadingPotentials().fit(train[0], y)

@@ -115,7 +115,7 @@ class ProteinEstimator(Estimator):
         if proteins and (width := proteins[0].per_residue.shape[1]) != self.n_residue_features_:
             raise InputError(
                 f"X has {width} features for each residue, but {type(self).__name__} was fitted "
-                f"with {self.n_residue_features_}"
+                f"with {self.n_residue_features_}: use the whole pipeline, feature steps included"
             )
         return proteins
 

@@ -1,6 +1,6 @@
 """`ELMPSOClassifier`: the swarm-tuned extreme learning machines of Saraswathi et al."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -56,8 +56,9 @@ class ELMPSOClassifier(ClassifierMixin, Estimator):
         The ridge penalty on the output weights.
     class_scaling : (float, float, float) or dict, optional
         The paper's class-specific scaling, for which it uses (5, 3, 8). The features are equal
-        blocks, one a class, and a training row's own block is multiplied by its factor. A tuple
-        is in the order H, E, C. For other labels, give a dict in the order of the blocks.
+        blocks, one a class, and a training row's own block is multiplied by its factor. For the
+        labels H, E and C, the blocks and a tuple are in that order, as `ThreadingPotentials` alone
+        gives them. For other labels, give a dict in the order of the blocks.
     random_state : int, optional
     n_jobs : int, default=-1
         Threads to use, all cores by default. Results do not depend on it.
@@ -177,14 +178,18 @@ class ELMPSOClassifier(ClassifierMixin, Estimator):
         if self.class_scaling is None:
             return np.ones((1, n_features))
         factors = self.class_scaling
-        if not isinstance(factors, Mapping):
+        if not hasattr(factors, "keys"):
             if np.shape(factors) != (len(STATES),):
                 raise ValueError(f"class_scaling must be three factors or a dict, not {factors!r}")
             factors = dict(zip(STATES, factors, strict=True))
+        elif set(factors.keys()) == set(STATES):
+            factors = {state: factors[state] for state in STATES}
+        factors = dict(factors)
         if missing := set(self.classes_.tolist()) - factors.keys():
             raise ValueError(
                 f"class_scaling has no factor for the class {min(missing)!r}: a tuple serves the "
-                "labels H, E and C, and other labels need a dict in the order of their blocks"
+                "labels H, E and C, and other labels need a dict in the order of their blocks. "
+                "Ensembles renumber H, E and C as 2, 1 and 0"
             )
         if n_features % len(factors):
             raise ValueError(f"class_scaling cannot cut {n_features} features into equal blocks")

@@ -5,13 +5,15 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn import config_context
-from sklearn.calibration import CalibratedClassifierCV
+from sklearn.base import clone
 from sklearn.model_selection import GroupKFold, check_cv
+from sklearn.pipeline import Pipeline
 from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.validation import has_fit_parameter
 
-from sklearn_ssp.alphabet import STATES
+from sklearn_ssp.alphabet import STATES, encode_states
 from sklearn_ssp.annotation import Annotation, object_array
+from sklearn_ssp.core.calibration import apply_logistic, fit_logistic
 from sklearn_ssp.core.threads import parallel_map, single_threaded_blas
 from sklearn_ssp.errors import InputError
 from sklearn_ssp.estimators.base import ProteinEstimator, StatesMixin
@@ -25,12 +27,15 @@ class PerResidue(StatesMixin, ProteinEstimator):
 
     The classifier learns the labels "H", "E" and "C" from the scored residues. Its inner splits
     keep each cluster of proteins on one side: every `cv` in it becomes as many folds of clusters,
-    and whatever takes `groups` gets them. Early stopping cannot be split so: "auto" is turned off.
+    and the parts that take `groups` get them. Early stopping cannot be split that way, so
+    ``early_stopping="auto"`` is turned off.
 
     Parameters
     ----------
     estimator : classifier
-        One without `predict_proba`, such as `SVC`, is wrapped in `CalibratedClassifierCV`.
+        Steps that work on tables, such as scalers, go in here too, as a `Pipeline`. If it has no
+        `predict_proba`, like `SVC`, a second copy is fitted to half of the clusters, and the other
+        half calibrates its scores. The states are still its own choice.
     random_state : int, optional
         Seeds the classifier where it has no seed of its own.
     n_jobs : int, default=-1
@@ -82,42 +87,79 @@ class PerResidue(StatesMixin, ProteinEstimator):
         clusters = cluster_codes([protein.sequence for protein in proteins], labels)
         groups = clusters.repeat(list(map(len, labels)))[scored]
 
-        estimator = self._adopt(self.estimator, self._new_rng())
-        if hasattr(estimator, "decision_function") and not hasattr(estimator, "predict_proba"):
-            estimator = CalibratedClassifierCV(estimator, cv=2, ensemble=False)
-        _group_inner_splits(estimator, groups)
-        with config_context(enable_metadata_routing=True), single_threaded_blas():
-            routed = get_routing_for_object(estimator).consumes("fit", ["groups"])
-            extra = {"groups": groups} if routed or has_fit_parameter(estimator, "groups") else {}
-            self.estimator_ = estimator.fit(rows, states, **extra)
+        rng = self._new_rng()
+        template = self._adopt(self.estimator, rng)
+        with single_threaded_blas():
+            estimator = _fit_by_group(template, rows, states, groups)
+            self.calibration_ = None
+            if not hasattr(estimator, "predict_proba"):
+                trial, held = estimator, rng.permutation(groups.max() + 1)[groups] % 2 == 0
+                # With too few clusters to hold any out, the training rows have to do.
+                if set(states[~held]) == set(states) and held.any():
+                    trial = _fit_by_group(template, rows[~held], states[~held], groups[~held])
+                classes = np.searchsorted(trial.classes_, states[held])
+                self.calibration_ = fit_logistic(_scores(trial, rows[held]), classes, penalty=1)
+        self.estimator_ = estimator
         return self
 
     def predict(self, X: Any) -> np.ndarray:
         """An `Annotation` for each protein, with its states and their probabilities."""
 
         def predict_one(protein: Features) -> Annotation:
+            if self.calibration_ is None:
+                scores = probabilities = self.estimator_.predict_proba(protein.per_residue)
+            else:
+                inputs = _scores(self.estimator_, protein.per_residue)
+                scores, probabilities = inputs[:, :, 0], apply_logistic(self.calibration_, inputs)
             # The classifier's columns are its sorted classes, which may not be all three.
-            to_states = self.estimator_.classes_[:, None] == np.array(list(STATES))
-            probabilities = self.estimator_.predict_proba(protein.per_residue) @ to_states
-            return annotate(protein.sequence, probabilities)
+            codes = encode_states("".join(self.estimator_.classes_))
+            states = codes[scores.argmax(axis=1)]
+            return annotate(protein.sequence, probabilities @ np.eye(len(STATES))[codes], states)
 
         return object_array(parallel_map(predict_one, self._begin_predict(X), self.n_jobs))
 
 
+def _scores(classifier: Any, rows: np.ndarray) -> np.ndarray:
+    """For each row and class, the classifier's score and then an offset for each class."""
+    if hasattr(classifier, "decision_function"):
+        scores = classifier.decision_function(rows)
+        scores = np.outer(scores, [-0.5, 0.5]) if scores.ndim == 1 else scores
+    else:
+        scores = classifier.predict(rows)[:, None] == classifier.classes_
+    n_classes = scores.shape[1]
+    return np.dstack([scores, np.broadcast_to(np.eye(n_classes), (*scores.shape, n_classes))])
+
+
+def _fit_by_group(template: Any, rows: np.ndarray, states: np.ndarray, groups: np.ndarray) -> Any:
+    estimator = clone(template)
+    _group_inner_splits(estimator, groups)
+    try:
+        routed = bool(get_routing_for_object(estimator).consumes("fit", ["groups"]))
+    except NotImplementedError:  # It holds an estimator that supports no routing.
+        routed = False
+    extra = {"groups": groups} if routed or has_fit_parameter(estimator, "groups") else {}
+    with config_context(enable_metadata_routing=routed):
+        estimator.fit(rows, states, **extra)
+    if not set(estimator.classes_) <= set(STATES):
+        raise InputError(f"the classifier's classes are {estimator.classes_}, not H, E and C")
+    return estimator
+
+
 def _group_inner_splits(estimator: Any, groups: np.ndarray) -> None:
+    if isinstance(estimator, Pipeline):
+        for _, step in estimator.steps:
+            if hasattr(step, "get_params"):
+                _group_inner_splits(step, groups)
+        return
     for key, value in estimator.get_params().items():
         name = key.rpartition("__")[2]
-        if name == "cv":
+        if name == "cv" and not isinstance(value, str):
             folds = GroupKFold(check_cv(value).get_n_splits(groups, groups, groups))
-            # Not every estimator passes groups to its splitter, so the outermost gets its folds.
-            outermost = key == name
-            estimator.set_params(
-                **{key: list(folds.split(groups, None, groups)) if outermost else folds}
-            )
+            # Not every estimator hands groups to its splitter, so the outermost gets folds.
+            splits = list(folds.split(groups, None, groups)) if key == name else folds
+            estimator.set_params(**{key: splits})
         elif name == "early_stopping" and value == "auto":
             estimator.set_params(**{key: False})
         elif name in ("early_stopping", "probability") and value is True:
-            warnings.warn(
-                f"{key}=True splits rows at random, so a protein will be on both sides",
-                stacklevel=3,
-            )
+            message = f"{key}=True splits rows at random, so a protein will be on both sides"
+            warnings.warn(message, stacklevel=4)

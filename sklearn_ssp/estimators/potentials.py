@@ -40,7 +40,8 @@ class ThreadingPotentials(TransformerMixin, ProteinEstimator, auto_wrap_output_k
     neighbouring residues are the 27 features: nine for H, nine for E, nine for C.
 
     ``fit_transform(X, y)`` differs from ``fit(X, y).transform(X)``: each protein gets its features
-    from potentials and templates that leave out its cluster. A `Pipeline` uses the former.
+    from potentials and templates that leave out its cluster. A `Pipeline` uses the former. A
+    `FrozenEstimator` uses the latter, so freeze only potentials from unrelated proteins.
 
     Parameters
     ----------
@@ -124,15 +125,24 @@ class ThreadingPotentials(TransformerMixin, ProteinEstimator, auto_wrap_output_k
         templates = {}
         for k in self._new_rng().permutation(len(labels)).tolist():
             label = labels[k]
-            if label.coordinates is not None and label.scored.any():
-                coordinates = np.where(label.scored[:, None], label.coordinates, np.nan)
+            if label.coordinates is None:
+                continue
+            coordinates = np.where(label.scored[:, None], label.coordinates, np.nan)
+            bonds = np.linalg.norm(np.diff(coordinates, axis=0), axis=1)
+            if len(bonds := bonds[np.isfinite(bonds)]):
+                if not 2.5 < (usual := np.median(bonds)) < 4.5:
+                    raise InputError(
+                        f"y[{k}]: neighbouring C-alpha atoms lie {usual:.2g} apart, not 3.8: "
+                        "coordinates must be in angstroms, with NaN where they are missing"
+                    )
                 geometry = measure(encode_sequence(proteins[k].sequence), coordinates)
                 states = np.where(label.scored, encode_states(label.states), -1)
                 templates[k] = _Template(geometry, states)
         if not templates:
             raise InputError(
-                "y holds no coordinates. Fit ThreadingPotentials on chains that have them (the key "
-                "'ca' of a dataset), and put it in your pipeline as FrozenEstimator(potentials)"
+                "y holds no coordinates. Fit ThreadingPotentials on unrelated chains that have "
+                "them (the key 'ca' of a dataset), and put it in your pipeline as "
+                "FrozenEstimator(potentials)"
             )
         tables, library = self._derive(list(templates.values()))
         self.short_range_, self.contact_ = tables.short_range, tables.contact
@@ -166,7 +176,7 @@ class ThreadingPotentials(TransformerMixin, ProteinEstimator, auto_wrap_output_k
         return make_features(sequences, arrays)
 
     def transform(self, X: Any) -> np.ndarray:
-        """A column of `Features`, in [0, 1], and 0 beyond a chain's ends. Others are dropped."""
+        """A column of `Features` from the sequences alone: in [0, 1], and 0 beyond the ends."""
         check_is_fitted(self)
         return self._thread(as_features(X), Library(**self.library_))
 

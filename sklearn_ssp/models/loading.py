@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import joblib
+from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
@@ -11,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from sklearn_ssp.errors import InputError
 from sklearn_ssp.estimators.annealing import EnergyAnnealingPredictor
-from sklearn_ssp.estimators.base import ProteinEstimator
+from sklearn_ssp.estimators.base import Estimator, ProteinEstimator
 from sklearn_ssp.estimators.sheet import TwoWindowSheetClassifier
 from sklearn_ssp.io.files import PathLike
 from sklearn_ssp.models.archive import read_archive
@@ -68,8 +69,10 @@ def _select(model: Any, name: PathLike, pairs: bool) -> Any:
     if isinstance(model, Pipeline):
         model.steps[-1] = (model.steps[-1][0], _select(model[-1], name, pairs))
         return model
-    if not isinstance(model, ProteinEstimator):
-        raise InputError(f"{name} holds a {type(model).__name__}, not a fitted sklearn_ssp model")
+    if not (isinstance(model, ProteinEstimator) and hasattr(model, "predict")):
+        raise InputError(
+            f"{name} holds a {type(model).__name__}, not a predictor of whole proteins"
+        )
     try:
         check_is_fitted(model)
     except NotFittedError:
@@ -81,9 +84,11 @@ def _select(model: Any, name: PathLike, pairs: bool) -> Any:
     return model
 
 
-def _set_threads(model: Any, n_jobs: int) -> None:
-    if isinstance(model, Pipeline):
-        for _, step in model.steps:
-            _set_threads(step.estimator if isinstance(step, FrozenEstimator) else step, n_jobs)
-    elif hasattr(model, "n_jobs"):
-        model.n_jobs = n_jobs
+def _set_threads(part: Any, n_jobs: int) -> None:
+    if isinstance(part, list | tuple):
+        for item in part:
+            _set_threads(item, n_jobs)
+    elif isinstance(part, BaseEstimator):
+        if isinstance(part, Estimator):
+            part.n_jobs = n_jobs
+        _set_threads(list(vars(part).values()), n_jobs)
