@@ -54,6 +54,9 @@ def test_what_users_stored_still_opens_and_predicts_the_same(folder):
     assert metrics.q3_score(expected, results) > 0.97
     assert metrics.pair_f1_score(expected, results) > 0.9
     assert metrics.pair_f1_score(expected, stack.sheet_.predict(X)) > 0.7
-    X, expected = load_dataset(folder / "local_predictions.jsonl")
-    for stored, found in zip(expected, stack.local_.predict_proba(X), strict=True):
-        np.testing.assert_allclose(found, stored.probabilities, atol=1e-3)
+    potentials, elm = joblib.load(folder / "potentials_and_elm.joblib")
+    found = {"local": stack.local_.predict(X), "elm": elm.predict(potentials.transform(X))}
+    for name, results in found.items():
+        _, expected = load_dataset(folder / f"{name}_predictions.jsonl")
+        for stored, result in zip(expected, results, strict=True):
+            np.testing.assert_allclose(result.probabilities, stored.probabilities, atol=1e-3)

@@ -49,10 +49,10 @@ class ELMPSOClassifier(ClassifierMixin, Estimator):
     validation_fraction : float, default=0.33
         The share of a machine's rows on which the swarm measures its error. The final output
         weights are solved on all of its rows.
-    weight_scale : float, default=3.0
+    weight_scale : float, default=2.0
         Input weights and biases lie within this over the square root of the number of features.
         Features are standardised first.
-    alpha : float, default=1.0
+    alpha : float, default=3.0
         The ridge penalty on the output weights.
     class_scaling : (float, float, float) or dict, optional
         The paper's class-specific scaling, for which it uses (5, 3, 8). The features are equal
@@ -108,8 +108,8 @@ class ELMPSOClassifier(ClassifierMixin, Estimator):
         n_particles: int = 10,
         n_steps: int = 15,
         validation_fraction: float = 0.33,
-        weight_scale: float = 3.0,
-        alpha: float = 1.0,
+        weight_scale: float = 2.0,
+        alpha: float = 3.0,
         class_scaling: Any = None,
         random_state: Any = None,
         n_jobs: int | None = -1,
