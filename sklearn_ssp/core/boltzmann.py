@@ -29,9 +29,8 @@ def learn_weights(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Descend the cost in the weights `learned`. Returns them, and each step's cost."""
     start = np.zeros(N_TERMS, dtype=np.float32)
-    start[:NEIGHBOUR] = (
-        1 / 3
-    )  # The plain log-likelihood, scaled so that the local weights sum to 1.
+    # The plain log-likelihood, scaled so that the local weights sum to 1.
+    start[:NEIGHBOUR] = 1 / 3
     fixed = np.ones(N_TERMS, dtype=bool)
     fixed[learned] = False
     optimiser = Optimiser({"energy": start}, weight_decay=0)

@@ -83,7 +83,7 @@ def gather(
     opinions = np.log(np.hstack([probabilities, scorer.state_probabilities]) + _TINY)
     eligible = probabilities[:, STRAND] >= variant.strand_floor
     pairs = scorer.candidates(n_candidates, logit(variant.floor), eligible)
-    return Evidence(opinions, pairs, scorer.log_odds(pairs), _scores(scorer, variant, pairs))
+    return _score_pairs(opinions, pairs, scorer, variant)
 
 
 def true_chain(
@@ -93,10 +93,14 @@ def true_chain(
     gaps = pairs[:, 1] - pairs[:, 0]
     pairs = pairs[(gaps >= MIN_SEPARATION) & (gaps <= MAX_SEPARATION) & (pairs[:, 2] < 2)]
     rows = np.vstack([evidence.pairs, pairs[find_rows(evidence.pairs, pairs) == NONE]])
-    chain = evidence._replace(pairs=rows, scores=_scores(scorer, variant, rows)).chain()
+    chain = _score_pairs(evidence.opinions, rows, scorer, variant).chain()
     impose(*chain, variant.rules, states, find_rows(rows, pairs))
     return chain
 
 
-def _scores(scorer: PairScorer, variant: Variant, pairs: np.ndarray) -> np.ndarray:
-    return log_expit(scorer.log_odds(pairs) if variant.corrected else scorer.logits(pairs))
+def _score_pairs(
+    opinions: np.ndarray, pairs: np.ndarray, scorer: PairScorer, variant: Variant
+) -> Evidence:
+    logits = scorer.logits(pairs)
+    log_odds = scorer.correct(pairs, logits)
+    return Evidence(opinions, pairs, log_odds, log_expit(log_odds if variant.corrected else logits))

@@ -47,9 +47,11 @@ class PairNetwork(NamedTuple):
     ) -> tuple[float, np.ndarray]:
         """Weighted cross-entropy of the examples, and of the states as a side task."""
         head, side_logits = self.head(run)
-        # The bias starts at the odds of the first examples, which are far from even.
-        positives = (weights * examples.targets).sum(axis=0) if run.creating else 0
-        start = np.log((positives + 1) / (weights.sum(axis=0) + 1)) if run.creating else 0
+        start = 0
+        if run.creating:
+            # The bias starts at the odds of the first examples, which are far from even.
+            positives = (weights * examples.targets).sum(axis=0)
+            start = np.log((positives + 1) / (weights.sum(axis=0) + 1))
         bias = run.weight("output.bias", (2,), 0.0, start)
         logits = pair_kernels.score(head, examples.pairs) + bias
         logits = np.clip(logits, -_LARGEST_LOGIT, _LARGEST_LOGIT)
@@ -103,10 +105,13 @@ class PairScorer(NamedTuple):
         both = pair_kernels.score(self.head, rows[:, :2].astype(np.int32)) + self.biases
         return both[np.arange(len(rows)), rows[:, 2]].astype(np.float64)
 
-    def log_odds(self, rows: np.ndarray) -> np.ndarray:
-        """The logits, corrected for the sampling of the training examples."""
+    def correct(self, rows: np.ndarray, logits: np.ndarray) -> np.ndarray:
+        """Log-odds from the rows' logits, corrected for the sampling of the training examples."""
         slope, offset = self.correction[rows[:, 2]].T
-        return slope * self.logits(rows) + offset
+        return slope * logits + offset
+
+    def log_odds(self, rows: np.ndarray) -> np.ndarray:
+        return self.correct(rows, self.logits(rows))
 
     def candidates(
         self, count: int, least_log_odds: float, eligible: np.ndarray | None = None
