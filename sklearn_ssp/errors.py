@@ -1,5 +1,21 @@
-"""The package's own error."""
+"""The package's own errors."""
+
+from collections.abc import Callable
 
 
 class InputError(ValueError):
-    """A sequence, label, file or model that cannot be used. The message names the cause."""
+    """Sequences, labels or files that cannot be used. The message names the cause."""
+
+
+class DownloadError(InputError, OSError):
+    """A file that could not be fetched whole."""
+
+
+OnError = Callable[[InputError], None] | None
+
+
+def report(error: InputError, on_error: OnError) -> None:
+    """Hand one item's error to the caller's function, or raise it if there is none."""
+    if on_error is None:
+        raise error from None
+    on_error(error)

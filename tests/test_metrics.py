@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import matthews_corrcoef
 
-from sklearn_ssp import Annotation, InputError, metrics
+from sklearn_ssp import Annotation, InputError, load_model, metrics
 
 two_labellings = st.lists(st.tuples(*[st.sampled_from("HHEC")] * 2), min_size=1, max_size=40).map(
     lambda columns: ["".join(row) for row in zip(*columns, strict=True)]
@@ -119,3 +119,31 @@ def test_a_true_pairing_of_strands_is_claimed_once():
 def test_what_cannot_be_scored_is_refused(score, y_true, y_pred, cause):
     with pytest.raises(InputError, match=cause):
         score(y_true, y_pred)
+
+
+def test_the_summary_holds_the_metrics_own_values(unseen):
+    X, y = unseen
+    results = load_model().predict(X)
+    found = metrics.summarise(y, results)
+    names = ("pair_precision", "pair_recall", "pair_f1")
+    expected = {
+        **{
+            name: getattr(metrics, f"{name}_score")(y, results)
+            for name in ("q3", "q8", "sov", "sov_refine")
+        },
+        **{f"q{state.lower()}": one for state, one in metrics.class_accuracy(y, results).items()},
+        **dict(zip(names, metrics.pair_precision_recall_f1(y, results), strict=True)),
+        "strand_pair_f1": metrics.pair_f1_score(y, results, level="strand"),
+    }
+    assert {name: one.value for name, one in found.items()} == pytest.approx(expected)
+    assert all(one.low <= one.value <= one.high for one in found.values())
+
+
+def test_intervals_resample_clusters_and_not_residues_or_copies():
+    truths = [Annotation("H" * 50, cluster=k) for k in range(400)]
+    predictions = ["H" * 50, "C" * 50] * 200
+    margin = 1.96 * (0.25 / 400) ** 0.5
+    for copies in (1, 3):
+        estimate = metrics.summarise(truths * copies, predictions * copies)["q3"]
+        assert estimate == pytest.approx((0.5, 0.5 - margin, 0.5 + margin), abs=0.006)
+    assert metrics.summarise(truths[:1], predictions[:1])["q3"] == (1, None, None)

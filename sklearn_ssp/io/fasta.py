@@ -1,13 +1,13 @@
 """FASTA input, and the three-line ``fas`` output."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from sklearn_ssp.alphabet import check_length, check_sequence
 from sklearn_ssp.annotation import Annotation
-from sklearn_ssp.errors import InputError
+from sklearn_ssp.errors import InputError, OnError, report
 from sklearn_ssp.io.files import PathLike, read_lines
 
 _UNNAMED = "sequence_{}"
@@ -134,9 +134,7 @@ def _drafts(path: PathLike) -> Iterator[_Draft]:
     yield draft
 
 
-def read_fasta(
-    path: PathLike, on_error: Callable[[InputError], None] | None = None
-) -> Iterator[FastaRecord]:
+def read_fasta(path: PathLike, on_error: OnError = None) -> Iterator[FastaRecord]:
     """Yield the records of a FASTA file, one at a time.
 
     Parameters
@@ -151,9 +149,7 @@ def read_fasta(
         try:
             record = draft.finish(path)
         except InputError as error:
-            if on_error is None:
-                raise
-            on_error(error)
+            report(error, on_error)
         else:
             yield record
 

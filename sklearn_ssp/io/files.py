@@ -15,16 +15,23 @@ from sklearn_ssp.errors import InputError
 PathLike = str | os.PathLike[str]
 
 
-def read_lines(path: PathLike) -> Iterator[tuple[int, str]]:
-    """Yield the numbered lines of a UTF-8 file, or of standard input for ``-``."""
+@contextmanager
+def open_text(path: PathLike, errors: str = "strict") -> Iterator[IO[str]]:
+    """Open a UTF-8 file, or standard input for ``-``. The block should do nothing but read."""
     source = sys.stdin.buffer if path == "-" else path
-    with xopen(source, "rt", encoding="utf-8-sig", threads=0) as lines:
+    with xopen(source, "rt", encoding="utf-8-sig", errors=errors, threads=0) as stream:
         try:
-            yield from enumerate(lines, start=1)
+            yield stream
         except UnicodeDecodeError:
             raise InputError(f"{path} is not UTF-8 text: save it as plain text in UTF-8") from None
         except Exception as error:  # Each decompressor has error classes of its own.
             raise InputError(f"{path} is damaged or cut short: {error}") from error
+
+
+def read_lines(path: PathLike) -> Iterator[tuple[int, str]]:
+    """Yield the numbered lines of a file."""
+    with open_text(path) as lines:
+        yield from enumerate(lines, start=1)
 
 
 @contextmanager
@@ -43,5 +50,9 @@ def write_atomically(path: PathLike) -> Iterator[IO[bytes]]:
                 partial.chmod(target.stat().st_mode)
             yield stream
         partial.replace(target)
+    except OSError as error:
+        if error.filename in (partial, str(partial)):
+            error.filename = path
+        raise
     finally:
         partial.unlink(missing_ok=True)

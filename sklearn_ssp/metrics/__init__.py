@@ -18,9 +18,11 @@ from sklearn_ssp.metrics.residues import (
 )
 from sklearn_ssp.metrics.scorers import SCORERS
 from sklearn_ssp.metrics.segments import sov_refine_score, sov_score
+from sklearn_ssp.metrics.summary import Estimate, summarise
 
 __all__ = [
     "SCORERS",
+    "Estimate",
     "PairScores",
     "auc_score",
     "calibration_error",
@@ -35,4 +37,5 @@ __all__ = [
     "q8_score",
     "sov_refine_score",
     "sov_score",
+    "summarise",
 ]

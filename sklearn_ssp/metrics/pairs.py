@@ -42,7 +42,7 @@ def pair_precision_recall_f1(
     """
     if level not in ("residue", "strand"):
         raise ValueError(f"level must be 'residue' or 'strand', not {level!r}")
-    count = _count_residue_pairs if level == "residue" else _count_strand_pairs
+    count = count_residue_pairs if level == "residue" else count_strand_pairs
     right, true, predicted = np.sum(
         [
             np.multiply(weight, count(truth, prediction, direction))
@@ -73,7 +73,7 @@ def pair_mcc_score(
     """Matthews' correlation coefficient over all unordered pairs of scored residues."""
     cells = np.zeros(4)
     for truth, prediction, weight in match(y_true, y_pred, sample_weight):
-        right, true, predicted = _count_residue_pairs(truth, prediction, direction)
+        right, true, predicted = count_residue_pairs(truth, prediction, direction)
         n_scored = int(truth.scored.sum())
         neither = n_scored * (n_scored - 1) // 2 - true - predicted + right
         cells += weight * np.array([right, true - right, predicted - right, neither])
@@ -92,14 +92,14 @@ def _positions(
     }
 
 
-def _count_residue_pairs(
+def count_residue_pairs(
     truth: Annotation, prediction: Annotation, direction: str | None
 ) -> tuple[int, int, int]:
     true, predicted = (_positions(one, truth.scored, direction) for one in (truth, prediction))
     return len(true & predicted), len(true), len(predicted)
 
 
-def _count_strand_pairs(
+def count_strand_pairs(
     truth: Annotation, prediction: Annotation, direction: str | None
 ) -> tuple[int, int, int]:
     true, predicted = (_positions(one, truth.scored, direction) for one in (truth, prediction))

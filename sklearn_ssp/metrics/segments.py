@@ -1,6 +1,7 @@
 """Segment overlap: SOV'99 (Zemla et al. 1999) and SOV_refine (Liu and Wang 2018)."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,36 +28,38 @@ def sov_score(y_true: Any, y_pred: Any, *, sample_weight: Any = None) -> float:
     >>> round(sov_score(["CHHHHHHHHHHC"], ["CCCHHHHHHCCC"]), 3)
     0.806
     """
-
-    def allowance(pairs: _Overlaps, segment_lengths: np.ndarray, n_states: int) -> np.ndarray:
-        return np.minimum.reduce([pairs.shared, pairs.true // 2, pairs.predicted // 2])
-
-    return _pooled_overlap(y_true, y_pred, sample_weight, allowance)
+    return _pooled_overlap(y_true, y_pred, sample_weight, allowance_99)
 
 
 def sov_refine_score(
     y_true: Any, y_pred: Any, *, scale: float = 1.0, sample_weight: Any = None
 ) -> float:
     """SOV_refine, pooled like `sov_score`. `scale` is the paper's lambda."""
+    return _pooled_overlap(y_true, y_pred, sample_weight, partial(allowance_refine, scale=scale))
 
-    def allowance(pairs: _Overlaps, segment_lengths: np.ndarray, n_states: int) -> np.ndarray:
-        length = segment_lengths.sum()
-        for_the_chain = scale * n_states / np.square(segment_lengths / length).sum()
-        return for_the_chain * pairs.true / length * pairs.shared / pairs.extent
 
-    return _pooled_overlap(y_true, y_pred, sample_weight, allowance)
+def allowance_99(pairs: _Overlaps, segment_lengths: np.ndarray, n_states: int) -> np.ndarray:
+    return np.minimum.reduce([pairs.shared, pairs.true // 2, pairs.predicted // 2])
+
+
+def allowance_refine(
+    pairs: _Overlaps, segment_lengths: np.ndarray, n_states: int, scale: float = 1.0
+) -> np.ndarray:
+    length = segment_lengths.sum()
+    for_the_chain = scale * n_states / np.square(segment_lengths / length).sum()
+    return for_the_chain * pairs.true / length * pairs.shared / pairs.extent
 
 
 def _pooled_overlap(y_true: Any, y_pred: Any, sample_weight: Any, allowance: Callable) -> float:
     totals = sum(
-        weight * _overlap(truth, prediction, allowance)
+        weight * overlap(truth, prediction, allowance)
         for truth, prediction, weight in match(y_true, y_pred, sample_weight)
         if truth.scored.any()
     )
     return float(np.divide(*np.asarray(totals)))
 
 
-def _overlap(truth: Annotation, prediction: Annotation, allowance: Callable) -> np.ndarray:
+def overlap(truth: Annotation, prediction: Annotation, allowance: Callable) -> np.ndarray:
     """The sum and the normaliser of one protein."""
     positions = np.flatnonzero(truth.scored)
     true, predicted = (encode_states(one.states)[positions] for one in (truth, prediction))

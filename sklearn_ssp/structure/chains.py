@@ -1,0 +1,95 @@
+"""From a structure file to an annotation for each of its chains."""
+
+import re
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+
+from sklearn_ssp.alphabet import DIRECTIONS, check_sequence, reduce_states
+from sklearn_ssp.annotation import Annotation
+from sklearn_ssp.errors import InputError, OnError, report
+from sklearn_ssp.io.files import PathLike, open_text
+from sklearn_ssp.structure.assignment import Assignment
+from sklearn_ssp.structure.backbone import read_backbone
+from sklearn_ssp.structure.classic import TABLE_HEADER, read_classic
+from sklearn_ssp.structure.states import assign
+from sklearn_ssp.topology import Pair
+
+ENDING = re.compile(r"\.(pdb\d*|ent|cif|mmcif|dssp)(\.(gz|bz2|xz|zst))?$", re.IGNORECASE)
+_ALPHA_STEPS = (2.5, 4.5)  # A chain's median distance between neighbours, with a wide margin.
+_FEWEST_STEPS = 4
+
+
+def annotate_structure(path: PathLike, on_error: OnError = None) -> list[Annotation]:
+    """Annotate each protein chain of a PDB, mmCIF or DSSP file, compressed or not.
+
+    Parameters
+    ----------
+    path : str or path
+    on_error : callable, optional
+        Called with the `InputError` of a bad file or chain, and the other chains are returned.
+        Without it the error is raised.
+
+    Returns
+    -------
+    list of Annotation
+        Named by the file and the author's chain, such as ``1abc_A``.
+    """
+    try:
+        assignment = _read(path)
+    except InputError as error:
+        report(error, on_error)
+        return []
+    stem = ENDING.sub("", Path(path).name).encode(errors="replace").decode()
+    chains, seen = [], Counter[str]()
+    for chain, label in enumerate(assignment.residues.chain_names):
+        seen[label] += 1
+        parts = stem, label, str(seen[label]) if seen[label] > 1 else ""
+        try:
+            chains.append(_annotate(assignment, chain, "_".join(filter(None, parts))))
+        except InputError as error:
+            report(InputError(f"{path}, chain {label!r}: {error}"), on_error)
+    return chains
+
+
+def _read(path: PathLike) -> Assignment:
+    # Remarks come in any encoding, and nothing here depends on them.
+    with open_text(path, errors="replace") as stream:
+        text = stream.read()
+    try:
+        return read_classic(text) if TABLE_HEADER in text else assign(*read_backbone(text))
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def _annotate(assignment: Assignment, chain: int, name: str) -> Annotation:
+    residues, states8, bridges = assignment
+    start, stop = residues.bounds[chain : chain + 2].tolist()
+    own = slice(start, stop)
+    complete = residues.complete[own]
+    _check_backbone(residues.alpha_carbons[own], complete)
+    is_own = (bridges[:, :2] >= start) & (bridges[:, :2] < stop)
+    within = is_own.all(axis=1)
+    return Annotation(
+        reduce_states(states8[own]),
+        tuple(Pair(i - start, j - start, DIRECTIONS[d]) for i, j, d in bridges[within].tolist()),
+        sequence=check_sequence(residues.sequence[own]),
+        name=name,
+        states8=states8[own],
+        mask=None if complete.all() else complete,
+        coordinates=residues.alpha_carbons[own],
+        interchain=tuple(np.unique(bridges[:, :2][is_own & ~within[:, None]] - start)),
+        breaks=tuple(np.flatnonzero(np.diff(residues.segments[own]))),
+    )
+
+
+def _check_backbone(alpha_carbons: np.ndarray, complete: np.ndarray) -> None:
+    if complete.mean() < 0.5:
+        raise InputError("it has only C-alpha atoms, and hydrogen bonds need N and C too")
+    steps = np.linalg.norm(np.diff(alpha_carbons, axis=0), axis=1)
+    if len(steps) >= _FEWEST_STEPS and not _ALPHA_STEPS[0] < np.median(steps) < _ALPHA_STEPS[1]:
+        raise InputError(
+            f"neighbouring residues lie {np.median(steps):.1f} apart, not 3.8: the coordinates "
+            "must be in angstroms, and in the columns that the format gives them"
+        )

@@ -1,0 +1,58 @@
+"""The fixed-column files that DSSP programs write."""
+
+import numpy as np
+
+from sklearn_ssp.alphabet import STATES8
+from sklearn_ssp.errors import InputError
+from sklearn_ssp.structure.assignment import Assignment, Residues
+
+TABLE_HEADER = "  #  RESIDUE AA"
+_CHAIN, _LETTER, _STATE = 11, 13, 16
+_PARTNERS = ((23, slice(25, 29)), (24, slice(29, 33)))  # The ladder's label, the partner's line.
+_PARTNER_MODULUS = 10_000  # Four columns hold only the last digits.
+_COORDINATES = (slice(115, 122), slice(122, 129), slice(129, 136))
+_LONG_CHAIN = slice(153, 163)  # The author's name, where it takes more than a column.
+
+
+def read_classic(text: str) -> Assignment:
+    lines = text[text.index(TABLE_HEADER) :].splitlines()[1:]
+    lines = [line for line in lines if line.strip()]
+    try:
+        return _parse(lines)
+    except (IndexError, KeyError, ValueError):
+        raise InputError("its DSSP table is damaged or cut short") from None
+
+
+def _parse(lines: list[str]) -> Assignment:
+    is_break = np.array([line[_LETTER] == "!" for line in lines], dtype=bool)
+    numbers = np.flatnonzero(~is_break) + 1
+    rows = [lines[number - 1] for number in numbers]
+    names = [row[_LONG_CHAIN].strip() or row[_CHAIN].strip() for row in rows]
+    starts = [k for k, name in enumerate(names) if not k or name != names[k - 1]]
+    residues = Residues(
+        # Small letters are the cysteines of disulfide bonds.
+        "".join("C" if row[_LETTER].islower() else row[_LETTER] for row in rows),
+        [names[start] for start in starts],
+        np.array([*starts, len(rows)]),
+        np.cumsum(is_break)[~is_break],
+        np.array([[float(row[column]) for column in _COORDINATES] for row in rows]),
+        np.ones(len(rows), dtype=bool),
+    )
+    if len(rows[-1]) < _COORDINATES[-1].stop:
+        raise ValueError
+    states = "".join(row[_STATE] if row[_STATE] in STATES8 else "C" for row in rows)
+    return Assignment(residues, states, _bridges(rows, numbers, residues.alpha_carbons))
+
+
+def _bridges(rows: list[str], numbers: np.ndarray, positions: np.ndarray) -> np.ndarray:
+    places: dict[int, list[int]] = {}
+    for place, number in enumerate(numbers.tolist()):
+        places.setdefault(number % _PARTNER_MODULUS, []).append(place)
+    bridges = set()
+    for i, row in enumerate(rows):
+        for label, partner in _PARTNERS:
+            if row[label].isalpha():
+                alike = places[int(row[partner])]
+                j = alike[np.linalg.norm(positions[alike] - positions[i], axis=1).argmin()]
+                bridges.add((min(i, j), max(i, j), row[label].islower()))
+    return np.array(sorted(bridges), dtype=int).reshape(-1, 3)

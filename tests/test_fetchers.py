@@ -1,0 +1,150 @@
+"""The downloaders, against a loopback server of made-up files in the published layouts."""
+
+import gzip
+import io
+import tarfile
+import threading
+import zipfile
+from hashlib import sha256
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+from toy_structures import as_mmcif, atom_lines, helix, toy_fold
+
+from sklearn_ssp import Annotation, InputError, datasets
+from sklearn_ssp.datasets.public import SOURCES
+
+TABLE = b"input, dssp3, dssp8, disorder, cb513_mask\nM K X,C H E,T G B,0.0 1.0 1.0,1.0 1.0 0.0\n"
+ENTRY = gzip.compress(as_mmcif(toy_fold(0) + atom_lines(helix(9) - 50, chain="b")).encode())
+
+
+def zipped():
+    members = {
+        "sequences": ">1abc-A\nMKV\n>2abc-B\nGG\n",
+        "mask": ">1abc-A\n011\n>2abc-B\n11\n",
+        "sampled": ">1abc-A SET=train VALIDATION=True\nCHH\n>2abc-B SET=test\nEC\n",
+    }
+    with zipfile.ZipFile(stream := io.BytesIO(), "w") as archive:
+        for name, text in members.items():
+            archive.writestr(f"splits/{name}.fasta", text)
+    return stream.getvalue()
+
+
+def tarred():
+    rows = [
+        "1ABCA",
+        "7",
+        "V I B G Y T K",
+        "E E B . E E B",
+        "6 5 0 0 2 1 3",
+        "0 0 7 0 0 0 0",
+        "1 " * 7,
+    ]
+    text = "\n".join(["# A title", "", *rows, ""]).replace(" ", "\t").encode()
+    with tarfile.open(fileobj=(stream := io.BytesIO()), mode="w:gz") as archive:
+        member = tarfile.TarInfo("RDb2C_Train/BetaSheet916.dat")
+        member.size = len(text)
+        archive.addfile(member, io.BytesIO(text))
+    return stream.getvalue()
+
+
+def from_table(name):
+    return TABLE, Annotation("CHE", None, "MKX", f"{name}_001", "TGB", mask=[0, 1, 0])
+
+
+PAIRS = [(0, 5, "antiparallel"), (1, 4, "antiparallel"), (2, 6)]
+CASES = {
+    "cb513": from_table("cb513"),
+    "ts115": from_table("ts115"),
+    "netsurfp": (zipped(), Annotation("CHH", None, "MKV", "1abc_A", mask=[0, 1, 1])),
+    "new364": (zipped(), Annotation("EC", None, "GG", "2abc_B", mask=[1, 1])),
+    "rs126": (b"MKV\nCHH\n\n", Annotation("CHH", None, "MKV", "rs126_001")),
+    "betasheet916": (tarred(), Annotation("EEECEEE", PAIRS, "VIBGYTK", "1abc_A", "EEBCEEB")),
+}
+
+
+@pytest.fixture
+def site(tmp_path, monkeypatch):
+    """Serves `content` at any address, less its last `n_lost` bytes."""
+    site = SimpleNamespace(content=b"", status=200, n_lost=0, requests=[])
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            site.requests.append(self.path)
+            self.send_response(site.status)
+            self.send_header("Content-Length", str(len(site.content)))
+            self.end_headers()
+            self.wfile.write(site.content[: len(site.content) - site.n_lost])
+
+    def publish(name):
+        site.content = CASES[name][0]
+        source = SOURCES[name]._replace(sha256=sha256(site.content).hexdigest())
+        monkeypatch.setitem(SOURCES, name, source)
+
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        site.options = {"data_home": tmp_path, "mirror": f"http://127.0.0.1:{server.server_port}"}
+        site.publish = publish
+        site.cached = lambda: [path for path in tmp_path.rglob("*") if path.is_file()]
+        yield site
+        server.shutdown()
+
+
+@pytest.mark.parametrize("name", SOURCES)
+def test_each_set_is_read_and_downloaded_once(site, name):
+    site.publish(name)
+    for _ in range(2):
+        X, y = getattr(datasets, f"fetch_{name}")(**site.options)
+        assert (X.tolist(), y.tolist()) == ([CASES[name][1].sequence], [CASES[name][1]])
+    assert len(site.requests) == 1
+
+
+@pytest.mark.parametrize("fault", [{"status": 404}, {"n_lost": 5}, {"content": b"<html>Log in"}])
+@pytest.mark.parametrize("kind", ["set", "entry"])
+def test_a_failed_download_says_so_and_leaves_nothing(site, fault, kind):
+    site.publish("cb513")
+    fetch = datasets.fetch_cb513
+    if kind == "entry":
+        site.content, fetch = ENTRY, lambda **options: datasets.fetch_pdb("1abc", **options)
+    vars(site).update(fault)
+    with pytest.raises(OSError, match=r"cannot be downloaded|was not kept"):
+        fetch(**site.options)
+    assert site.cached() == []
+
+
+def test_a_damaged_copy_is_replaced_if_that_is_allowed(site):
+    site.publish("rs126")
+    datasets.fetch_rs126(**site.options)
+    site.cached()[0].write_text("MKV\nEEE\n")
+    with pytest.raises(OSError, match="download_if_missing"):
+        datasets.fetch_rs126(**site.options, download_if_missing=False)
+    assert datasets.fetch_rs126(**site.options)[1][0].states == "CHH"
+
+
+def test_entries_and_their_chains(site):
+    def names(ids, **options):
+        return [chain.name for chain in datasets.fetch_pdb(ids, **site.options, **options)[1]]
+
+    site.content, errors = ENTRY, []
+    assert names("1ABC") == ["1abc_A", "1abc_b"]
+    assert names(["1abc_b", "1abc_B", "1abcA"], on_error=errors.append) == ["1abc_b", "1abc_A"]
+    assert list(map(str, errors)) == ["1abc has no usable protein chain 'B', only 1abc_A, 1abc_b"]
+    with pytest.raises(InputError, match="not a PDB code"):
+        names(["2abc", "../1abc"])
+    assert site.requests == ["/1abc.cif.gz"]
+
+
+def test_the_benchmarks_rebuild_a_set_from_its_list_of_chains(site, tmp_path, monkeypatch):
+    site.content = ENTRY
+    datasets.fetch_pdb("1abc", **site.options)
+    monkeypatch.setenv("SCIKIT_LEARN_DATA", str(tmp_path))
+    monkeypatch.syspath_prepend(Path(__file__).parents[1] / "benchmarks")
+    import sets
+
+    monkeypatch.setattr(sets, "CHAINS", tmp_path)
+    (tmp_path / "templates.tsv").write_text("chain\tcluster\n1abc_b\t7\n")
+    [chain] = sets.Sets(None).load("templates")[1]
+    assert (chain.name, chain.cluster, chain.states) == ("1abc_b", 7, "CHHHHHHHC")

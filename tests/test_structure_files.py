@@ -1,0 +1,212 @@
+"""Structure files as people have them, and datasets from folders of them."""
+
+import gzip
+import re
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from toy_structures import as_mmcif, atom_lines, helix, sheet, toy_fold, write_folds
+
+from sklearn_ssp import InputError
+from sklearn_ssp.alphabet import AMINO_ACIDS
+from sklearn_ssp.core.relatives import group_relatives
+from sklearn_ssp.datasets import load_sample, load_structures
+from sklearn_ssp.datasets.files import SAMPLE
+from sklearn_ssp.structure import annotate_structure
+
+LINES = toy_fold(0)
+ELSEWHERE = atom_lines(helix(30) - 60)
+FIFTH = slice(16, 20)  # The lines of a residue inside the helix.
+
+
+@pytest.fixture(autouse=True)
+def in_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def read(content, **options):
+    content = "\n".join(content) if isinstance(content, list) else content
+    Path("x.pdb").write_bytes(content.encode() if isinstance(content, str) else content)
+    return annotate_structure("x.pdb", **options)
+
+
+def put(lines, column, text):
+    return [line[:column] + text + line[column + len(text) :] for line in lines]
+
+
+def with_fifth(lines):
+    return [*LINES[: FIFTH.start], *lines, *LINES[FIFTH.stop :]]
+
+
+def only_atom_site(text):
+    return text[text.index("loop_\n_atom_site.") :]
+
+
+LIGANDS = [
+    *put(atom_lines(helix(2) - 30, "EG", first=201), 0, "HETATM"),
+    *put(put(ELSEWHERE[1:2], 0, "HETATM    1 CA    CA"), 22, " 300"),
+    *put(put(ELSEWHERE[3:4], 17, "HOH"), 22, " 400"),
+    *put(put(ELSEWHERE[:1], 12, " P    DA B"), 22, "   1"),
+]
+SAME = {
+    "windows": "\ufeff" + "\r\n".join(LINES),
+    "gzip": gzip.compress("\n".join(LINES).encode()),
+    "latin-1 remark": "\n".join(["REMARK 1.8 \xc5", *LINES]).encode("latin-1"),
+    "short lines": [line[:54] for line in LINES],
+    "line numbers": [f"{line[:72]}1ABC{k:4}" for k, line in enumerate(LINES)],
+    "mmcif": as_mmcif(LINES),
+    "atom_site alone": only_atom_site(as_mmcif(LINES)),
+    "models": ["MODEL        1", *LINES, "ENDMDL", "MODEL        2", *ELSEWHERE, "ENDMDL"],
+    "conformers": with_fifth(
+        put(LINES[FIFTH], 16, "A") + put(ELSEWHERE[FIFTH], 16, "B" + LINES[16][17:20])
+    ),
+    "two kinds of residue": with_fifth(
+        put(LINES[FIFTH], 16, "A") + put(ELSEWHERE[FIFTH], 16, "BTRP")
+    ),
+    "insertion code": with_fifth(put(LINES[FIFTH], 22, "   4A")),
+    "no last O": LINES[:-1],
+    "no O at all": [line for line in LINES if line[13] != "O"],
+    "ligands, water and DNA": LINES + LIGANDS,
+    "ligands in mmCIF": as_mmcif([*LINES, "TER", *LIGANDS]),
+    "TER at a break": [*LINES[:-28], "TER", *LINES[-28:]],
+    "all HETATM": put(LINES, 0, "HETATM"),
+}
+
+
+@pytest.mark.parametrize("case", SAME)
+def test_files_that_read_like_the_clean_one(case):
+    [clean] = read(LINES)
+    assert (clean.name, len(clean.pairs), len(clean.breaks)) == ("x_A", 10, 3)
+    assert read(SAME[case]) == [clean]
+
+
+@pytest.mark.parametrize(
+    ("record", "name", "letter"),
+    [("HETATM", "MSE", "M"), ("ATOM  ", "HIE", "H"), ("HETATM", "Q9Z", "X")],
+)
+def test_no_modified_residue_is_lost(record, name, letter):
+    [clean], [found] = read(LINES), read(with_fifth(put(put(LINES[FIFTH], 17, name), 0, record)))
+    assert found == replace(clean, sequence=clean.sequence[:4] + letter + clean.sequence[5:])
+
+
+def test_a_residue_with_only_its_alpha_carbon_is_kept_but_not_scored():
+    [clean], [found] = read(LINES), read(with_fifth(LINES[17:18]))
+    assert (found.sequence, found.breaks) == (clean.sequence, clean.breaks)
+    assert np.flatnonzero(~found.mask).tolist() == [4]
+
+
+@pytest.mark.parametrize(
+    ("labels", "between", "names"),
+    [("BA", [], ["x_B", "x_A"]), ("  ", ["TER"], ["x", "x_2"]), ("AA", ["TER"], ["x_A", "x_A_2"])],
+)
+def test_partners_in_other_chains(labels, between, names):
+    first, second = (atom_lines(atoms, chain=c) for atoms, c in zip(sheet(), labels, strict=False))
+    chains = read(first + between + second)
+    assert [chain.name for chain in chains] == names
+    assert {(c.states, c.pairs, c.interchain) for c in chains} == {("CEEEEEC", (), (1, 2, 3, 4, 5))}
+
+
+def test_chains_have_the_authors_names():
+    text = re.sub(r" A 1$", " heavy 1", as_mmcif(LINES), flags=re.MULTILINE)
+    assert [chain.name for chain in read(text)] == ["x_heavy"]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("", "no atoms"),
+        ("<html>Not found</html>", "no atoms"),
+        ("data_x\n_cell.length_a 1\n", "no atoms"),
+        (LIGANDS, "no protein chain"),
+        (LINES[1::4], "chain 'A': it has only C-alpha"),
+        (atom_lines(helix(9) / 10), "angstroms"),
+        (atom_lines(helix(9) * 0), "angstroms"),
+        (LINES + LINES, "occurs twice"),
+        (as_mmcif(LINES)[:-20], "cannot be read"),
+        (SAME["gzip"][:-40], "cut short"),
+    ],
+    ids=range(10),
+)
+def test_bad_files_are_named(content, cause):
+    with pytest.raises(InputError, match=f"x.pdb.*{cause}"):
+        read(content)
+
+
+def test_a_bad_chain_does_not_lose_the_others():
+    errors = []
+    assert read(put(ELSEWHERE[1::4], 21, "B") + LINES, on_error=errors.append) == read(LINES)
+    assert ["chain 'B'" in str(error) for error in errors] == [True]
+
+
+def classic_lines():
+    """Two chains, the first of them broken, with a bridge inside it and one to the other."""
+    rows = ["AM", "AaEA 5", "AG", "!", "AVEA 2 b 8", "AKP", "!", "BTB b 5"]
+    lines = ["==== Secondary Structure Definition ====", "  #  RESIDUE AA STRUCTURE BP1 BP2"]
+    for number, row in enumerate(rows, start=1):
+        chain, letter, state = (" " + row if row == "!" else row).ljust(3)[:3]
+        (first, a), (second, b) = [*re.findall(r"(\w) (\d)", row[3:]), (" ", 0), (" ", 0)][:2]
+        start = f"{number:5}{number:5} {chain} {letter}  {state}      {first}{second}{a:>4}{b:>4}"
+        lines.append(f"{start:115}{3.8 * number:7.1f}{0:7.1f}{1:7.1f}")
+    return lines
+
+
+def test_classic_dssp_files():
+    first, second = read(classic_lines())
+    assert (first.name, first.sequence, first.states8) == ("x_A", "MCGVK", "CECEC")
+    assert (first.pairs, first.interchain) == (((1, 3, "antiparallel", None),), (3,))
+    assert (first.breaks, first.coordinates[3].tolist()) == ((2,), [19, 0, 1])
+    assert (second.states8, second.interchain) == ("B", (0,))
+    with pytest.raises(InputError, match="cut short"):
+        read("\n".join(classic_lines())[:-3])
+
+
+@given(
+    st.sampled_from(["pdb", "cif", "dssp"]),
+    st.floats(0, 1),
+    st.integers(0, 40),
+    st.text(max_size=4),
+)
+def test_damage_gives_chains_or_the_packages_own_error(kind, place, n_removed, inserted):
+    text = {"pdb": "\n".join(LINES), "cif": SAME["mmcif"], "dssp": "\n".join(classic_lines())}[kind]
+    start, errors = int(place * len(text)), []
+    chains = read(text[:start] + inserted + text[start + n_removed :], on_error=errors.append)
+    assert chains or errors
+    assert all(np.isfinite(chain.coordinates).all() for chain in chains)
+
+
+def test_folders_give_each_file_once_and_cluster_copies(monkeypatch):
+    write_folds(Path("all"), 3)
+    Path("all/deeper").mkdir()
+    Path("all/deeper/COPY.CIF.gz").write_bytes(gzip.compress(SAME["mmcif"].encode()))
+    for ignored in ("notes.txt", "._fold0.pdb"):
+        Path("all", ignored).write_text("junk")
+    _, y = load_structures(["all", "all/fold1.pdb"])
+    assert [chain.name for chain in y] == ["COPY_A", "fold0_A", "fold1_A", "fold2_A"]
+    assert y[0].cluster == y[1].cluster != y[2].cluster
+    monkeypatch.setattr("sklearn_ssp.datasets.structures._WORTH_PROCESSES", 0)
+    assert load_structures(Path("all").resolve(), n_jobs=2)[1].tolist() == y.tolist()
+
+
+@given(st.integers(0, 2**32 - 1))
+def test_relatives_are_grouped_but_not_by_a_shared_tag(seed):
+    rng = np.random.default_rng(seed)
+    first, second, other = rng.choice(list(AMINO_ACIDS), (3, 200))
+    half_changed = np.where(rng.random(200) < 0.5, other, first)
+    parts = first, second, half_changed[30:], second[100:150], "MK", "MK"
+    sequences = ["".join(part) for part in parts]
+    sequences[:2] = [
+        "MGSSHHHHHHSSGLVPRGSH" + one for one in ("D" * 9 + sequences[0], "W" * 9 + sequences[1])
+    ]
+    assert group_relatives(sequences).tolist() == [0, 1, 0, 1, 4, 4]
+
+
+def test_the_sample_is_small_unrelated_and_complete():
+    X, y = load_sample()
+    assert (len(X) >= 50, SAMPLE.stat().st_size < 500_000) == (True, True)
+    assert group_relatives(X).tolist() == list(range(len(X)))
+    gaps = [np.linalg.norm(c.coordinates[p.i] - c.coordinates[p.j]) for c in y for p in c.pairs]
+    assert (len(gaps) > 1000, max(gaps) < 8) == (True, True)

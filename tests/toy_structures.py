@@ -1,0 +1,72 @@
+"""Made-up backbones of ideal geometry, as arrays of (residue, N CA C O, xyz), and their files."""
+
+import gemmi
+import numpy as np
+from toys import TYPICAL
+
+ALPHA, THREE_TEN, PI = (-57, -47), (-49, -26), (-57, -70)
+SPACING = 4.9
+
+
+def helix(length, torsions=ALPHA):
+    def place(a, b, c, bond, angle, torsion):
+        along = (c - b) / np.linalg.norm(c - b)
+        normal = np.cross(b - a, along)
+        normal /= np.linalg.norm(normal)
+        angle, torsion = np.radians([angle, torsion])
+        across = np.cos(torsion) * np.cross(normal, along) + np.sin(torsion) * normal
+        return c + bond * (np.sin(angle) * across - np.cos(angle) * along)
+
+    (phi, psi), residues = torsions, []
+    n, ca, c = np.array([[0, 0, 0], [1.46, 0, 0], [2.0, 1.42, 0]])
+    for _ in range(length):
+        residues.append([n, ca, c, place(n, ca, c, 1.23, 120.5, psi + 180)])
+        next_n = place(n, ca, c, 1.33, 116, psi)
+        next_ca = place(ca, c, next_n, 1.46, 122, 180)
+        n, ca, c = next_n, next_ca, place(c, next_n, next_ca, 1.52, 111, phi)
+    return np.array(residues)
+
+
+def strand(length):
+    """Flat and along x, with the NH and CO of even residues towards +y."""
+    even = np.array([[0, 0.4, 0], [1.2, -0.4, 0], [2.4, 0.4, 0], [2.4, 1.63, 0]])
+    return np.array([even * [1, (-1) ** k, 1] + [3.6 * k, 0, 0] for k in range(length)])
+
+
+def sheet(length=7):
+    """A strand of odd length, one that is antiparallel to it, and one that is parallel."""
+    first = strand(length)
+    turned = first * [-1, -1, 1] + [first[-1, 2, 0], SPACING, 0]
+    return [first, turned, first - [0, SPACING + 0.3, 0]]
+
+
+def atom_lines(atoms, sequence=None, chain="A", first=1):
+    lines = []
+    for k, residue in enumerate(atoms):
+        name = gemmi.expand_one_letter(sequence[k] if sequence else "A", gemmi.ResidueKind.AA)
+        for atom, (x, y, z) in zip(["N", "CA", "C", "O"], residue, strict=True):
+            lines.append(
+                f"ATOM  {len(lines) + 1:5}  {atom:3} {name} {chain}{first + k:4}    "
+                f"{x:8.3f}{y:8.3f}{z:8.3f}  1.00  0.00           {atom[0]}"
+            )
+    return lines
+
+
+def toy_fold(seed):
+    """The lines of a broken chain: a helix, and a sheet of three strands."""
+    rng = np.random.default_rng(seed)
+    pieces = [helix(rng.integers(8, 14)) + 40, *sheet()]
+    kinds = "".join(
+        "T" + kind * (len(piece) - 2) + "T" for kind, piece in zip("HEEE", pieces, strict=True)
+    )
+    return atom_lines(np.concatenate(pieces), [rng.choice(list(TYPICAL[kind])) for kind in kinds])
+
+
+def as_mmcif(lines):
+    return gemmi.read_pdb_string("\n".join(lines)).make_mmcif_document().as_string()
+
+
+def write_folds(folder, count):
+    folder.mkdir()
+    for seed in range(count):
+        (folder / f"fold{seed}.pdb").write_text("\n".join(toy_fold(seed)) + "\n")
