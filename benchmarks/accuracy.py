@@ -1,10 +1,9 @@
 """Score the default model on the public test sets."""
 
 import numpy as np
-from common import data_folder, percent, print_table
+from common import data_sets, percent, print_table
 
 from sklearn_ssp import load_model, metrics
-from sklearn_ssp.datasets import load_dataset
 
 PROBABILITY_BANDS = [(0, 0.15), (0.15, 0.3), (0.3, 0.5), (0.5, 1)]
 SEPARATION_BANDS = [(3, 12), (12, 24), (24, 1001)]
@@ -49,15 +48,15 @@ def print_trust(y, results):
 
 
 def main():
-    data, model = data_folder(__doc__), load_model()
+    data, model = data_sets(__doc__), load_model()
     rows = []
     for name in ("cb513", "ts115", "new364"):
-        X, y = load_dataset(data / f"{name}.jsonl.gz")
+        X, y = data.load(name)
         rows.append(state_row(name.upper(), y, model.predict(X)))
         rows.append(state_row(f"{name.upper()}, `--no-pairs`", y, model.local_.predict(X)))
     print_table(["", "Q3", "Q8", "SOV'99", "SOV_refine", "calibration error"], rows)
 
-    X, y = load_dataset(data / "betasheet916.jsonl.gz")
+    X, y = data.load("betasheet916")
     results = model.predict(X)
     minima = model.set_params(decision="minimum").predict(X)
     rows = [

@@ -3,11 +3,23 @@
 import argparse
 from pathlib import Path
 
+from sets import Sets
 
-def data_folder(description):
+
+def data_parser(description):
     parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("data", type=Path, help="the folder that holds the data sets")
-    return parser.parse_args().data
+    parser.add_argument(
+        "data",
+        nargs="?",
+        type=lambda name: Sets(Path(name)),
+        default=Sets(None),
+        help="a folder that holds the data sets; without it they are downloaded",
+    )
+    return parser
+
+
+def data_sets(description):
+    return data_parser(description).parse_args().data
 
 
 def print_table(header, rows):

@@ -8,13 +8,12 @@ from pathlib import Path
 from time import perf_counter
 
 import numpy as np
-from common import data_folder, percent, print_table
+from common import data_sets, percent, print_table
 from scipy.special import expit
 
 from sklearn_ssp import ELMPSOClassifier, ThreadingPotentials
 from sklearn_ssp.alphabet import encode_sequence, encode_states
 from sklearn_ssp.core.gapless import Library
-from sklearn_ssp.datasets import load_dataset
 
 N_PARTICLES, N_STEPS, LEAST, MOST = 10, 15, 20, 200
 
@@ -96,9 +95,9 @@ def threading_rows(potentials, sequences):
 
 
 def main():
-    data = data_folder(__doc__)
-    potentials = ThreadingPotentials(random_state=0).fit(*load_dataset(data / "templates.jsonl.gz"))
-    sequences, labels = load_dataset(data / "cb513_domains.jsonl.gz")
+    data = data_sets(__doc__)
+    potentials = ThreadingPotentials(random_state=0).fit(*data.load("templates"))
+    sequences, labels = data.load("cb513_domains")
     tables = [cell.per_residue for cell in potentials.transform(sequences)[:, 0]]
     X, y = np.vstack(tables).astype(np.float64), encode_states("".join(map(str, labels)))
     # The last rows belong to proteins that have none among the first 50,000.

@@ -3,13 +3,12 @@
 from time import perf_counter
 
 import numpy as np
-from common import data_folder, percent, print_table
+from common import data_sets, percent, print_table
 from numpy.lib.stride_tricks import sliding_window_view
 from sklearn.neural_network import MLPClassifier
 
 from sklearn_ssp import ClusterKFold, LocalSSClassifier
 from sklearn_ssp.alphabet import UNKNOWN, encode_sequence, encode_states
-from sklearn_ssp.datasets import load_dataset
 
 
 def one_hot_table(X, y):
@@ -20,7 +19,7 @@ def one_hot_table(X, y):
 
 
 def main():
-    X, y = load_dataset(data_folder(__doc__) / "rs126.jsonl.gz")
+    X, y = data_sets(__doc__).load("rs126")
     peers = {
         "`LocalSSClassifier()`": (LocalSSClassifier(), lambda *data: data),
         "`MLPClassifier(early_stopping=True)`": (MLPClassifier(early_stopping=True), one_hot_table),

@@ -1,7 +1,7 @@
 """Rerun Krogh and Riis's experiments: 7-fold cross-validation, averaged over five seeds."""
 
 import numpy as np
-from common import data_folder, percent, print_table
+from common import data_sets, percent, print_table
 from sklearn.base import clone
 from sklearn.metrics import matthews_corrcoef, roc_auc_score
 from sklearn.model_selection import cross_val_predict
@@ -14,7 +14,6 @@ from sklearn_ssp import (
     metrics,
 )
 from sklearn_ssp.alphabet import DIRECTIONS
-from sklearn_ssp.datasets import load_dataset
 
 SEEDS = range(5)
 PAPER_SHEET = TwoWindowSheetClassifier(geometry=False)
@@ -73,16 +72,16 @@ def pair_row(name, model, X, y):
 
 
 def main():
-    data = data_folder(__doc__)
+    data = data_sets(__doc__)
     header = ["Q3", "range over seeds", "paper", "pair F1"]
-    X, y = load_dataset(data / "rs126.jsonl.gz")
+    X, y = data.load("rs126")
     rows = [
         state_row("local network", LocalSSClassifier(), X, y, "66.3"),
         state_row("with `context=False`", LocalSSClassifier(context=False), X, y, ""),
     ]
     print_table([f"RS126, {len(X)} chains", *header[:-1]], [row[:-1] for row in rows])
 
-    X, y = load_dataset(data / "rs126_pairs.jsonl.gz")
+    X, y = data.load("rs126_pairs")
     self_contained = np.array([not label.interchain for label in y])
     X, y = X[self_contained], y[self_contained]
     models = [

@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 from time import perf_counter
 
-from common import data_folder, print_table
+from common import data_sets, print_table
 
 from sklearn_ssp.io import read_fasta
 
@@ -43,7 +43,7 @@ def peer_speed(sequences):
 
 
 def main():
-    proteome = data_folder(__doc__) / "ecoli_k12.fasta.gz"
+    proteome = data_sets(__doc__).proteome()
     sequences = [record.sequence for record in read_fasta(proteome)]
     n_residues, peer = sum(map(len, sequences)), peer_speed(sequences[200::400])
     rows = [("S4PRED's shape, on every 400th protein", "", f"{peer:,.0f}", "1x", "")]

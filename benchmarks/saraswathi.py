@@ -1,7 +1,7 @@
 """Rerun the experiments of Saraswathi et al. on CB513's domains."""
 
 import numpy as np
-from common import data_folder, percent, print_table
+from common import data_sets, percent, print_table
 from sklearn.base import clone
 from sklearn.naive_bayes import GaussianNB
 from sklearn.svm import SVC
@@ -17,7 +17,6 @@ from sklearn_ssp import (
 )
 from sklearn_ssp.alphabet import decode_states, encode_states
 from sklearn_ssp.annotation import object_array
-from sklearn_ssp.datasets import load_dataset
 
 SEEDS = range(5)
 N_FOLDS = 10
@@ -122,9 +121,9 @@ def print_class_scaling(X, y):
 
 
 def main():
-    data = data_folder(__doc__)
-    potentials = ThreadingPotentials(random_state=0).fit(*load_dataset(data / "templates.jsonl.gz"))
-    sequences, y = load_dataset(data / "cb513_domains.jsonl.gz")
+    data = data_sets(__doc__)
+    potentials = ThreadingPotentials(random_state=0).fit(*data.load("templates"))
+    sequences, y = data.load("cb513_domains")
     X = potentials.transform(sequences)
     print_scores(
         {

@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from sklearn_ssp.errors import InputError
     from sklearn_ssp.estimators.annealing import EnergyAnnealingPredictor
     from sklearn_ssp.estimators.elm import ELMPSOClassifier
+    from sklearn_ssp.estimators.embedder import ESMEmbedder
     from sklearn_ssp.estimators.local import LocalSSClassifier
     from sklearn_ssp.estimators.per_residue import PerResidue
     from sklearn_ssp.estimators.potentials import ThreadingPotentials
@@ -21,6 +22,7 @@ __all__ = [
     "Annotation",
     "ClusterKFold",
     "ELMPSOClassifier",
+    "ESMEmbedder",
     "EnergyAnnealingPredictor",
     "Features",
     "InputError",
@@ -40,6 +42,7 @@ _MODULES = {
     "Annotation": "annotation",
     "ClusterKFold": "model_selection",
     "ELMPSOClassifier": "estimators.elm",
+    "ESMEmbedder": "estimators.embedder",
     "EnergyAnnealingPredictor": "estimators.annealing",
     "Features": "features",
     "InputError": "errors",

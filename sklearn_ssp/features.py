@@ -1,49 +1,82 @@
 """`Features`: one protein as the estimators see it, and the reading of `X`."""
 
 from collections.abc import Iterable, Mapping, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from sklearn_ssp.alphabet import check_sequence
+from sklearn_ssp.annotation import object_array
 from sklearn_ssp.errors import InputError
+
+_NO_PAIRS, _NO_PAIR_FEATURES = np.empty((0, 2), dtype=np.int32), np.empty((0, 0), dtype=np.float32)
 
 
 @dataclass(frozen=True, eq=False)
 class Features:
-    """A sequence with a row of numbers for each residue: one cell of a feature step's output.
+    """A sequence with numbers for its residues and pairs: one cell of a feature step's output.
 
     Parameters
     ----------
     sequence : str
     per_residue : array of shape (length, n_features)
+    pairs : int array of shape (n_pairs, 2), optional
+        Distinct rows (i, j) with ``i < j``, stored sorted. A pair network that is fitted to listed
+        pairs predicts no others.
+    per_pair : array of shape (n_pairs, n_pair_features), optional
     """
 
     sequence: str
     per_residue: np.ndarray
+    pairs: np.ndarray = field(default_factory=lambda: _NO_PAIRS)
+    per_pair: np.ndarray = field(default_factory=lambda: _NO_PAIR_FEATURES)
 
     def __post_init__(self) -> None:
         sequence = check_sequence(self.sequence)
-        rows = np.asarray(self.per_residue)
-        if rows.ndim != 2 or len(rows) != len(sequence):
-            raise InputError(
-                f"per-residue features have shape {rows.shape}, not ({len(sequence)}, n_features)"
-            )
-        if rows.dtype.kind not in "biuf" or not np.isfinite(rows).all():
-            raise InputError("per-residue features must be finite numbers")
         object.__setattr__(self, "sequence", sequence)
-        object.__setattr__(self, "per_residue", rows)
+        object.__setattr__(self, "per_residue", _table(self.per_residue, len(sequence), "residue"))
+        if self.pairs is _NO_PAIRS and self.per_pair is _NO_PAIR_FEATURES:
+            return
+        pairs = np.asarray(self.pairs)
+        if pairs.shape[1:] != (2,) or pairs.dtype.kind not in "iu":
+            raise InputError("pairs must be an integer array of shape (n_pairs, 2)")
+        i, j = pairs.astype(np.int64).T
+        _, order = np.unique(i * len(sequence) + j, return_index=True)
+        if len(order) < len(pairs) or not ((i >= 0) & (i < j) & (j < len(sequence))).all():
+            raise InputError(f"pairs must be distinct rows (i, j), 0 <= i < j < {len(sequence)}")
+        object.__setattr__(self, "pairs", pairs[order].astype(np.int32))
+        object.__setattr__(self, "per_pair", _table(self.per_pair, len(pairs), "pair")[order])
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # Features that were stored without a list of pairs have none.
+        vars(self).update({"pairs": _NO_PAIRS, "per_pair": _NO_PAIR_FEATURES} | state)
 
     def __len__(self) -> int:
         return len(self.sequence)
 
     def __mul__(self, weight: float) -> "Features":
         """For `FeatureUnion`'s ``transformer_weights``."""
-        return Features(self.sequence, self.per_residue * weight)
+        return Features(
+            self.sequence, self.per_residue * weight, self.pairs, self.per_pair * weight
+        )
 
     def __float__(self) -> float:
         raise TypeError("this step needs a table, but got whole proteins: put it inside PerResidue")
+
+
+def _table(values: Any, n_rows: int, kind: str) -> np.ndarray:
+    rows = np.asarray(values)
+    if rows.ndim != 2 or len(rows) != n_rows:
+        raise InputError(f"per-{kind} features have shape {rows.shape}, not ({n_rows}, n_features)")
+    if rows.dtype.kind not in "biuf" or not np.isfinite(rows).all():
+        raise InputError(f"per-{kind} features must be finite numbers")
+    return rows
+
+
+def as_column(proteins: Iterable[Features | None]) -> np.ndarray:
+    """What a feature step returns."""
+    return object_array(proteins)[:, np.newaxis]
 
 
 def make_features(sequences: Iterable[str], per_residue: Iterable[np.ndarray]) -> np.ndarray:
@@ -80,8 +113,9 @@ def as_features(X: Any) -> list[Features]:
             proteins.append(_join_cells(row) if _holds_cells(row) else _read_cell(row))
         except InputError as error:
             raise InputError(f"X[{position}]: {error}") from None
-    if len(widths := {protein.per_residue.shape[1] for protein in proteins}) > 1:
-        raise InputError(f"the proteins differ in their number of features: {sorted(widths)}")
+    for kind in ("per_residue", "per_pair"):
+        if len(widths := {getattr(protein, kind).shape[1] for protein in proteins}) > 1:
+            raise InputError(f"the proteins differ in their number of features: {sorted(widths)}")
     return proteins
 
 
@@ -104,4 +138,14 @@ def _join_cells(row: np.ndarray) -> Features:
         return first
     if any(cell.sequence != first.sequence for cell in others):
         raise InputError("the columns hold different sequences")
-    return Features(first.sequence, np.hstack([cell.per_residue for cell in cells]))
+    per_residue = np.hstack([cell.per_residue for cell in cells])
+    # Every pair that any column lists, with zeros from the columns that do not list it.
+    pairs, places = np.unique(
+        np.vstack([cell.pairs for cell in cells]), axis=0, return_inverse=True
+    )
+    per_pair = np.zeros((len(pairs), sum(cell.per_pair.shape[1] for cell in cells)), np.float32)
+    top = left = 0
+    for n_rows, n_columns, values in ((*cell.per_pair.shape, cell.per_pair) for cell in cells):
+        per_pair[places.ravel()[top : top + n_rows], left : left + n_columns] = values
+        top, left = top + n_rows, left + n_columns
+    return Features(first.sequence, per_residue, pairs, per_pair)

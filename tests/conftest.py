@@ -1,6 +1,10 @@
 import pytest
 from hypothesis import HealthCheck, settings
+from needs import unavailable
 from toys import ESTIMATORS, toy_proteins
+
+from sklearn_ssp import InputError
+from sklearn_ssp.esm.checkpoints import find_checkpoint
 
 # Kernels compile inside the first example, so no deadline can hold.
 settings.register_profile(
@@ -37,3 +41,12 @@ def estimator(kind):
 @pytest.fixture(scope="session")
 def fitted(kind, train):
     return ESTIMATORS[kind]().fit(*train)
+
+
+@pytest.fixture(scope="session")
+def esm():
+    """The smallest language model."""
+    try:
+        return find_checkpoint("esm2-8m", None)
+    except InputError as error:
+        unavailable(str(error))

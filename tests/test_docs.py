@@ -12,6 +12,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from toy_structures import write_folds
 
 import sklearn_ssp
 from sklearn_ssp.datasets import save_dataset
@@ -25,21 +26,23 @@ def blocks(page, language):
 
 
 @pytest.fixture(autouse=True)
-def users_folder(tmp_path, monkeypatch, train):
+def users_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", sysconfig.get_path("scripts"), prepend=os.pathsep)
     shutil.copytree(ROOT / "examples", "examples")
-    save_dataset(train[1], "chains.jsonl.gz")
+    write_folds(Path("structures"), 15)
 
 
-@pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "python")], ids=lambda p: p.name)
+@pytest.mark.parametrize(
+    "page", [p for p in PAGES if "```" in p.read_text("utf-8")], ids=lambda p: p.name
+)
 def test_python_examples_and_then_the_pages_commands(page):
     namespace = {}
     for block in blocks(page, "python"):
         exec(block, namespace)
     shown = "".join(blocks(page, "text"))
     for line in "".join(blocks(page, "sh")).splitlines():
-        if re.search(r"\bssp predict", line):
+        if re.search(r"(^|\| )ssp ", line):
             done = subprocess.run(line, shell=True, capture_output=True, text=True)
             assert done.returncode == 0, done.stderr
             if line == "ssp predict examples/proteins.fasta" and shown:

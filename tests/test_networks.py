@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 
 from sklearn_ssp.core import kernels, pair_kernels
 from sklearn_ssp.core.compiled import new_stream
-from sklearn_ssp.core.layers import Batch, Pass
+from sklearn_ssp.core.layers import Batch, Listed, Pass
+from sklearn_ssp.core.listed_network import ListedNetwork
 from sklearn_ssp.core.mutation import mutate, substitution_table
 from sklearn_ssp.core.optimiser import Optimiser, orthogonalise
 from sklearn_ssp.core.pair_network import PairNetwork
@@ -98,9 +99,31 @@ def test_gradients_of_the_pair_network(seed, lengths, trunk, hidden_size, geomet
     assert_gradients_match(lambda run: network.loss(run, examples, weights, allowed), batch, rng)
 
 
+@given(
+    seeds,
+    trunks,
+    st.sampled_from([0, 5]),
+    st.booleans(),
+    st.sampled_from([0, 0.3]),
+    st.integers(0, 5),
+)
+@settings(max_examples=25)
+def test_gradients_of_the_listed_network(
+    seed, trunk, hidden_size, geometry, state_weight, n_blocks
+):
+    rng, every = np.random.default_rng(seed), np.column_stack(np.triu_indices(10, 3))
+    first, second = (every[rng.random(len(every)) < 0.6] for _ in range(2))
+    pairs = np.vstack([first, second + 10])
+    listed = Listed(pairs, rng.normal(size=(len(pairs), 3)), np.array([0, len(first), len(pairs)]))
+    network = ListedNetwork(trunk, hidden_size, geometry, state_weight, n_blocks)
+    labels = *rng.random((2, len(pairs), 2)), random_allowed(rng, 20, 8)
+    batch = random_batch(rng, [10, 10])._replace(listed=listed)
+    assert_gradients_match(lambda run: network.loss(run, *labels), batch, rng)
+
+
 @given(seeds, length_lists, st.sampled_from([1, 3, 15]), st.sampled_from([1, 2, 8]))
 def test_windows_stop_at_each_proteins_ends(seed, lengths, size, stride):
-    _, x, bounds = random_batch(np.random.default_rng(seed), lengths)
+    _, x, bounds, _ = random_batch(np.random.default_rng(seed), lengths)
     expected = []
     for protein in np.split(x, bounds[1:-1]):
         padded = np.pad(protein, [(size // 2 * stride,) * 2, (0, 0)])
@@ -168,7 +191,7 @@ def test_mutation_swaps_at_its_rate_and_prefers_similar_residues():
 def test_the_optimiser_follows_adam():
     rng = np.random.default_rng(0)
     expected, mean, square = rng.normal(size=5), 0, 0
-    optimiser = Optimiser({"matrix": expected.astype(np.float32)}, weight_decay=0.1)
+    optimiser = Optimiser({"matrix": expected.astype(np.float32)}, weight_decay=0.1, peak_rate=0.01)
     for count, gradient in enumerate(rng.normal(size=(10, 5)), start=1):
         optimiser.update(gradient.astype(np.float32), 0.01)
         mean, square = 0.9 * mean + 0.1 * gradient, 0.99 * square + 0.01 * gradient**2

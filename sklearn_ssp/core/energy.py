@@ -73,10 +73,11 @@ def shift_along_ladder(pairs: np.ndarray, rungs: int) -> np.ndarray:
 
 
 def find_rows(pairs: np.ndarray, wanted: np.ndarray) -> np.ndarray:
-    """The index in `pairs` of each wanted row, or NONE."""
+    """The index in `pairs` of each wanted row (i, j) or (i, j, direction), or NONE."""
     if not len(pairs):
-        return np.full(len(wanted), NONE)
-    keys, wanted_keys = (rows @ np.array([1 << 32, 2, 1]) for rows in (pairs, wanted))
+        return np.full(wanted.shape[:-1], NONE)
+    place_values = np.array([1 << 32, 2, 1])[: pairs.shape[1]]
+    keys, wanted_keys = pairs @ place_values, wanted @ place_values
     order = np.argsort(keys)
     found = order[np.searchsorted(keys, wanted_keys, sorter=order) % len(keys)]
     return np.where(keys[found] == wanted_keys, found, NONE)

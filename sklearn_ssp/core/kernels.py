@@ -184,3 +184,43 @@ def smooth(x: np.ndarray, bounds: np.ndarray, decay: np.ndarray, flip: bool) -> 
                 for k in range(half):
                     target[k] = average[k]
     return out
+
+
+@kernel
+def gather(x: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """The rows of `x` at each row of `places`, side by side. A negative place gives zeros."""
+    width = x.shape[1]
+    out = np.zeros((len(places), places.shape[1] * width), dtype=x.dtype)
+    for n in range(len(places)):
+        for tap in range(places.shape[1]):
+            if places[n, tap] >= 0:
+                source, target = x[places[n, tap]], out[n, tap * width :]
+                for k in range(width):
+                    target[k] = source[k]
+    return out
+
+
+@kernel
+def gather_back(gradient: np.ndarray, places: np.ndarray, n_rows: int) -> np.ndarray:
+    width = gradient.shape[1] // places.shape[1]
+    result = np.zeros((n_rows, width), dtype=gradient.dtype)
+    for n in range(len(places)):
+        for tap in range(places.shape[1]):
+            if places[n, tap] >= 0:
+                source, target = gradient[n, tap * width :], result[places[n, tap]]
+                for k in range(width):
+                    target[k] += source[k]
+    return result
+
+
+@kernel
+def among_best(
+    i: np.ndarray, j: np.ndarray, order: np.ndarray, length: int, count: int
+) -> np.ndarray:
+    """Which pairs, ranked by `order`, are among the `count` best of either of their residues."""
+    kept, seen = np.zeros(len(i), dtype=np.bool_), np.zeros(length, dtype=np.int64)
+    for n in order:
+        kept[n] = min(seen[i[n]], seen[j[n]]) < count
+        seen[i[n]] += 1
+        seen[j[n]] += 1
+    return kept

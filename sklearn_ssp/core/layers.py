@@ -15,6 +15,15 @@ from sklearn_ssp.core import kernels
 
 Weights = dict[str, np.ndarray]
 Backward = Callable[[np.ndarray], np.ndarray]
+_RIVAL_DAMPING = 0.25
+
+
+class Listed(NamedTuple):
+    """The listed pairs of a batch, by their places in it."""
+
+    pairs: np.ndarray
+    features: np.ndarray
+    bounds: np.ndarray
 
 
 class Batch(NamedTuple):
@@ -23,6 +32,7 @@ class Batch(NamedTuple):
     codes: np.ndarray
     features: np.ndarray
     bounds: np.ndarray
+    listed: Any = None
 
 
 class Proteins(NamedTuple):
@@ -31,14 +41,27 @@ class Proteins(NamedTuple):
     codes: Sequence[np.ndarray]
     features: Sequence[np.ndarray]
     scaling: np.ndarray
+    pairs: Sequence[np.ndarray] = ()
+    pair_features: Sequence[np.ndarray] = ()
+    pair_scaling: Any = None
 
     def batch(self, members: Sequence[int]) -> Batch:
-        codes = [self.codes[k] for k in members]
-        features = np.concatenate([self.features[k] for k in members], dtype=np.float32)
-        if features.size:
-            features -= self.scaling[0]
-            features /= self.scaling[1]
-        return Batch(np.concatenate(codes), features, np.array([0, *map(len, codes)]).cumsum())
+        codes = np.concatenate([self.codes[k] for k in members])
+        batch = Batch(codes, *_stack([self.features[k] for k in members], self.scaling))
+        if not self.pairs:
+            return batch
+        starts = zip(members, batch.bounds, strict=False)
+        pairs = np.concatenate([self.pairs[k] + start for k, start in starts], dtype=np.int64)
+        tables = [self.pair_features[k] for k in members]
+        return batch._replace(listed=Listed(pairs, *_stack(tables, self.pair_scaling)))
+
+
+def _stack(tables: Sequence[np.ndarray], scaling: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    rows = np.concatenate(tables, dtype=np.float32)
+    if rows.size:
+        rows -= scaling[0]
+        rows /= scaling[1]
+    return rows, np.array([0, *map(len, tables)]).cumsum()
 
 
 @cache
@@ -78,13 +101,19 @@ class Pass:
         if self.training:
             self._tape.append(backward)
 
-    def backward(self, gradient: np.ndarray) -> None:
+    def backward(self, gradient: np.ndarray) -> np.ndarray:
         while self._tape:
             gradient = self._tape.pop()(gradient)
+        return gradient
+
+    def over_pairs(self) -> "Pass":
+        """A pass with the same weights, whose rows are the batch's listed pairs."""
+        gradients = self.gradients if self.training else None
+        return Pass(self.weights, Batch(*self.batch.listed), gradients, self.rng, self.dropout)
 
     def encode(self, size: int) -> np.ndarray:
         """The encoding that all window positions share: of the residue, plus of its features."""
-        codes, features, _ = self.batch
+        codes, features = self.batch.codes, self.batch.features
         out = self.weight("encoding", (UNKNOWN + 1, size), 0.3).take(codes, axis=0)
         if n_features := features.shape[1]:
             out += features @ self.weight("features", (n_features, size), n_features**-0.5)
@@ -102,6 +131,34 @@ class Pass:
         bounds = self.batch.bounds
         self.record(lambda gradient: kernels.windows_back(gradient, bounds, size, stride))
         return kernels.windows(x, bounds, size, stride)
+
+    def gather(self, x: np.ndarray, places: np.ndarray) -> np.ndarray:
+        self.record(lambda gradient: kernels.gather_back(gradient, places, len(x)))
+        return kernels.gather(x, places)
+
+    def merge(self, name: str, parts: np.ndarray, features: np.ndarray, size: int) -> np.ndarray:
+        """The sum of the parts that stand side by side, and of a linear map of `features`."""
+        n_parts, n_features = parts.shape[1] // size, features.shape[1]
+        out = features @ self.weight(f"{name}.matrix", (n_features, size), n_features**-0.5)
+        for part in np.hsplit(parts, n_parts):
+            out += part
+
+        def backward(gradient: np.ndarray) -> np.ndarray:
+            self.gradients[f"{name}.matrix"] += features.T @ gradient
+            return np.tile(gradient, n_parts)
+
+        self.record(backward)
+        return out
+
+    def rivals(self, x: np.ndarray, pairs: np.ndarray) -> np.ndarray:
+        """For either residue of each pair, a damped sum over that residue's other pairs."""
+
+        def exchange(ends: np.ndarray) -> np.ndarray:  # Symmetric, and so its own gradient.
+            sums = kernels.gather_back(ends, pairs, pairs.max(initial=0) + 1)
+            return (kernels.gather(sums, pairs) - ends) * self._dtype.type(_RIVAL_DAMPING)
+
+        self.record(lambda gradient: np.add(*np.hsplit(exchange(gradient), 2)))
+        return exchange(np.tile(x, 2))
 
     def dense(
         self, name: str, x: np.ndarray, size: int, context: slice | None = None, gain: float = 1.0

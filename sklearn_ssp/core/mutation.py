@@ -12,7 +12,7 @@ _SHARE_UNKNOWN = 0.02
 
 
 @cache
-def _log_odds() -> np.ndarray:
+def blosum62() -> np.ndarray:
     from Bio.Align import substitution_matrices  # Slow to import, and prediction never needs it.
 
     return np.array(substitution_matrices.load("BLOSUM62").select(AMINO_ACIDS))
@@ -21,7 +21,7 @@ def _log_odds() -> np.ndarray:
 def substitution_table(codes: np.ndarray) -> np.ndarray:
     """For each amino acid, the cumulative probabilities of what replaces it."""
     background = np.bincount(codes, minlength=UNKNOWN)[:UNKNOWN] + 1
-    odds = background * 2 ** (_log_odds() / 2) * (1 - np.eye(UNKNOWN))
+    odds = background * 2 ** (blosum62() / 2) * (1 - np.eye(UNKNOWN))
     return (odds / odds.sum(axis=1, keepdims=True)).cumsum(axis=1) * (1 - _SHARE_UNKNOWN)
 
 

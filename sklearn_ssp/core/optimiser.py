@@ -6,6 +6,8 @@ from sklearn_ssp.core.compiled import vector_kernel
 from sklearn_ssp.core.layers import Weights
 
 _MOMENTUM, _SMOOTHING = 0.9, 0.99
+# A step moves a sum over n features n times as far as it moves each weight. This caps that product.
+_LONGEST_FEATURE_STEP = 1.0
 
 
 class Optimiser:
@@ -14,7 +16,7 @@ class Optimiser:
     `weights` are views of one flat array, and gradients come in the same layout.
     """
 
-    def __init__(self, weights: Weights, weight_decay: float) -> None:
+    def __init__(self, weights: Weights, weight_decay: float, peak_rate: float) -> None:
         self.flat = np.concatenate([array.ravel() for array in weights.values()])
         ends = np.cumsum([array.size for array in weights.values()])
         self._layout = {
@@ -25,6 +27,9 @@ class Optimiser:
         self._mean, self._square, self._step, self._decay = np.zeros((4, len(self.flat)), "f4")
         for name, decay in self.views(self._decay).items():
             decay[...] = 0 if name.endswith("bias") else weight_decay
+        self._shares = np.ones_like(self.flat)
+        if (shares := self.views(self._shares).get("features")) is not None:
+            shares[...] = min(1, _LONGEST_FEATURE_STEP / (peak_rate * len(shares)))
         means, steps = self.views(self._mean), self.views(self._step)
         self._orthogonal = [
             (means[name], steps[name])
@@ -42,7 +47,8 @@ class Optimiser:
         for mean, step in self._orthogonal:
             # This factor gives the entries about the size that Adam's would have.
             step[...] = orthogonalise(mean) * (0.2 * max(mean.shape) ** 0.5)
-        self.flat -= np.float32(learning_rate) * (self._step + self._decay * self.flat)
+        change = self._shares * self._step + self._decay * self.flat
+        self.flat -= np.float32(learning_rate) * change
 
 
 @vector_kernel

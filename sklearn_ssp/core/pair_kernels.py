@@ -19,9 +19,11 @@ _TILE = 4
 
 _SEPARATIONS = np.arange(MAX_SEPARATION + 1)
 # One bin for each separation up to 24, and then six for each doubling.
-_BIN = np.minimum(_SEPARATIONS, 24 + 6 * np.log2(np.maximum(_SEPARATIONS, 24) / 24)).astype(int)
+SEPARATION_BIN = np.minimum(
+    _SEPARATIONS, 24 + 6 * np.log2(np.maximum(_SEPARATIONS, 24) / 24)
+).astype(int)
 _DAMPING = (1 / (_SEPARATIONS + 16)).astype(np.float32)
-N_BINS = int(_BIN[-1]) + 1
+N_BINS = int(SEPARATION_BIN[-1]) + 1
 
 
 class Head(NamedTuple):
@@ -39,8 +41,8 @@ def _hidden(
     shared = parts[np.uint64(i + j) // np.uint64(2), MIDDLE + ((i + j) & 1), k]
     shared += (parts[j, BETWEEN, k] - parts[i, BETWEEN, k]) * _DAMPING[gap]
     return (
-        shared + parts[i, FIRST, k] + parts[j, SECOND, k] + separation[_BIN[gap], 0, k],
-        shared + parts[j, FIRST, k] + parts[i, SECOND, k] + separation[_BIN[gap], 1, k],
+        shared + parts[i, FIRST, k] + parts[j, SECOND, k] + separation[SEPARATION_BIN[gap], 0, k],
+        shared + parts[j, FIRST, k] + parts[i, SECOND, k] + separation[SEPARATION_BIN[gap], 1, k],
     )
 
 
@@ -84,7 +86,7 @@ def score_back(
         middle, side, bin_, damping = (
             (i + j) // 2,
             MIDDLE + (i + j) % 2,
-            _BIN[j - i],
+            SEPARATION_BIN[j - i],
             _DAMPING[j - i],
         )
         for k in range(size):

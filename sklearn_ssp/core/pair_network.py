@@ -1,7 +1,7 @@
 """The two-window network: its training loss, and its scores for one protein."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from scipy.special import expit
@@ -14,7 +14,7 @@ from sklearn_ssp.core.pair_kernels import MAX_SEPARATION, MIDDLE, N_BINS, N_PART
 from sklearn_ssp.core.pair_sampling import Examples
 from sklearn_ssp.core.trunk import Trunk
 
-_SIDE_OUTPUTS = 8
+SIDE_OUTPUTS = 8
 _LARGEST_LOGIT = 30.0
 
 
@@ -28,7 +28,7 @@ class PairNetwork(NamedTuple):
         """Everything that scoring the batch's pairs takes, and the side task's state logits."""
         size = self.hidden_size or 2
         n_parts = N_PARTS if self.geometry else MIDDLE
-        n_side = _SIDE_OUTPUTS if self.state_weight else 0
+        n_side = SIDE_OUTPUTS if self.state_weight else 0
         rows = self.trunk.project(run, n_parts * size + n_side, gain=0.3)
         parts = np.zeros((len(rows), N_PARTS, size), dtype=rows.dtype)
         parts[:, :n_parts] = rows[:, n_side:].reshape(len(rows), n_parts, size)
@@ -54,12 +54,9 @@ class PairNetwork(NamedTuple):
             start = np.log((positives + 1) / (weights.sum(axis=0) + 1))
         bias = run.weight("output.bias", (2,), 0.0, start)
         logits = pair_kernels.score(head, examples.pairs) + bias
-        logits = np.clip(logits, -_LARGEST_LOGIT, _LARGEST_LOGIT)
-        odds = np.exp(logits)
-        loss = np.vdot(weights, np.log1p(odds) - examples.targets * logits)
+        loss, slopes = logistic_loss(logits, examples.targets, weights)
         if run.creating:
             return loss, logits
-        slopes = weights * (odds / (1 + odds) - examples.targets)
 
         gradients = run.gradients
         gradients["output.bias"] += slopes.sum(axis=0)
@@ -69,11 +66,26 @@ class PairNetwork(NamedTuple):
         )
         pair_kernels.accumulate(to_parts, run.batch.bounds, True)
         gradient = to_parts[:, : N_PARTS if self.geometry else MIDDLE].reshape(len(to_parts), -1)
-        if not self.state_weight:
-            return float(loss), gradient
-        side_loss, to_side = cross_entropy(side_logits, allowed)
-        gradient = np.hstack([self.state_weight * to_side, gradient])
-        return float(loss + self.state_weight * side_loss), gradient
+        return with_side_task(loss, gradient, side_logits, allowed, self.state_weight)
+
+
+def logistic_loss(
+    logits: np.ndarray, targets: np.ndarray, weights: np.ndarray
+) -> tuple[float, np.ndarray]:
+    logits = np.clip(logits, -_LARGEST_LOGIT, _LARGEST_LOGIT)
+    odds = np.exp(logits)
+    loss = np.vdot(weights, np.log1p(odds) - targets * logits)
+    return float(loss), weights * (odds / (1 + odds) - targets)
+
+
+def with_side_task(
+    loss: float, gradient: np.ndarray, logits: np.ndarray, allowed: np.ndarray, weight: float
+) -> tuple[float, np.ndarray]:
+    """Add the states' loss to the pairs', and put its gradient in front of theirs."""
+    if not weight:
+        return loss, gradient
+    side_loss, to_side = cross_entropy(logits, allowed)
+    return loss + weight * side_loss, np.hstack([weight * to_side, gradient])
 
 
 def merge(heads: Sequence[Head], shares: np.ndarray) -> Head:
@@ -88,22 +100,55 @@ def merge(heads: Sequence[Head], shares: np.ndarray) -> Head:
     )
 
 
-class PairScorer(NamedTuple):
-    """The fitted networks, applied to one protein."""
+class Scores(Protocol):
+    """The networks' own logits for one protein, with a column for each direction."""
+
+    @property
+    def length(self) -> int: ...
+
+    def logits(self, pairs: np.ndarray) -> np.ndarray: ...
+
+    def best(self, residues: np.ndarray, count: int, floors: np.ndarray) -> np.ndarray:
+        """Sorted rows (i, j, direction) above its floor, among either residue's `count` best."""
+
+
+class AllScores(NamedTuple):
+    """Scores that are worked out on demand, for any pair."""
 
     head: Head
     biases: np.ndarray
-    correction: np.ndarray  # Each direction's slope and offset from logits to true log-odds.
-    state_probabilities: np.ndarray  # Of H, E and C, by the side task. No columns without it.
 
     @property
     def length(self) -> int:
         return len(self.head.parts)
 
+    def logits(self, pairs: np.ndarray) -> np.ndarray:
+        return pair_kernels.score(self.head, pairs.astype(np.int32)) + self.biases
+
+    def best(self, residues: np.ndarray, count: int, floors: np.ndarray) -> np.ndarray:
+        floors = (floors - self.biases).astype(np.float32)
+        partners = pair_kernels.best_partners(self.head, residues, count, floors)
+        i, direction, slot = np.nonzero(partners >= 0)
+        j = partners[i, direction, slot]
+        shape = (self.length, self.length, 2)
+        keys = np.sort(np.ravel_multi_index((np.minimum(i, j), np.maximum(i, j), direction), shape))
+        return np.column_stack(np.unravel_index(keys[np.diff(keys, prepend=-1) > 0], shape))
+
+
+class PairScorer(NamedTuple):
+    """The fitted networks, applied to one protein."""
+
+    scores: Scores
+    correction: np.ndarray  # Each direction's slope and offset from logits to true log-odds.
+    state_probabilities: np.ndarray  # Of H, E and C, by the side task. No columns without it.
+
+    @property
+    def length(self) -> int:
+        return self.scores.length
+
     def logits(self, rows: np.ndarray) -> np.ndarray:
         """The networks' own logits for rows (i, j, direction) of residues that can pair."""
-        both = pair_kernels.score(self.head, rows[:, :2].astype(np.int32)) + self.biases
-        return both[np.arange(len(rows)), rows[:, 2]].astype(np.float64)
+        return self.scores.logits(rows[:, :2])[np.arange(len(rows)), rows[:, 2]].astype(np.float64)
 
     def correct(self, rows: np.ndarray, logits: np.ndarray) -> np.ndarray:
         """Log-odds from the rows' logits, corrected for the sampling of the training examples."""
@@ -118,14 +163,8 @@ class PairScorer(NamedTuple):
     ) -> np.ndarray:
         """The sorted rows (i, j, direction) that are among the `count` best of either residue."""
         slope, offset = self.correction.T
-        floors = ((least_log_odds - offset) / slope - self.biases).astype(np.float32)
         residues = np.arange(self.length) if eligible is None else np.flatnonzero(eligible)
-        partners = pair_kernels.best_partners(self.head, residues, count, floors)
-        i, direction, slot = np.nonzero(partners >= 0)
-        j = partners[i, direction, slot]
-        shape = (self.length, self.length, 2)
-        keys = np.sort(np.ravel_multi_index((np.minimum(i, j), np.maximum(i, j), direction), shape))
-        return np.column_stack(np.unravel_index(keys[np.diff(keys, prepend=-1) > 0], shape))
+        return self.scores.best(residues, count, (least_log_odds - offset) / slope)
 
     def maps(self, corrected: bool) -> np.ndarray:
         """Symmetric outputs of shape (2, length, length), zero where residues cannot pair."""

@@ -45,7 +45,10 @@ def thread_map(n_jobs: int | None) -> Iterator[Callable]:
     """A `map` on threads, for tasks of a millisecond: joblib waits ten between looks."""
     n_threads = effective_n_jobs(n_jobs)
     with single_threaded_blas(), ThreadPoolExecutor(n_threads) as pool:
-        yield pool.map if n_threads > 1 else map
+        try:
+            yield pool.map if n_threads > 1 else map
+        finally:
+            pool.shutdown(cancel_futures=True)  # Or Ctrl-C would wait for every task.
 
 
 def _run_share(function: Callable, items: Sequence[Any]) -> list[Any]:

@@ -64,7 +64,7 @@ def train(
 
     first = start_pass({}, {}, 0, members[:1].tolist())
     objective(first, members[:1].tolist(), streams[0])
-    optimiser = Optimiser(first.weights, schedule.weight_decay)
+    optimiser = Optimiser(first.weights, schedule.weight_decay, schedule.learning_rate)
     sums = np.zeros((n_shards, len(optimiser.flat)), dtype=np.float32)
     gradients = [optimiser.views(flat) for flat in sums]
     losses, seen = np.zeros(schedule.n_epochs), 0

@@ -1,7 +1,6 @@
 """`EnergyAnnealingPredictor`: the global energy of Krogh and Riis, over both networks."""
 
 import zlib
-from collections.abc import Sequence
 from copy import copy
 from numbers import Integral
 from typing import Any, ClassVar, NamedTuple, Self
@@ -27,7 +26,7 @@ from sklearn_ssp.estimators.base import (
 from sklearn_ssp.estimators.local import LocalSSClassifier
 from sklearn_ssp.estimators.results import annotate, as_pairs, pair_rows, require_pairs
 from sklearn_ssp.estimators.sheet import TwoWindowSheetClassifier
-from sklearn_ssp.features import Features
+from sklearn_ssp.features import Features, as_column
 from sklearn_ssp.model_selection import cluster_codes, cluster_folds
 from sklearn_ssp.progress import fraction_bar
 
@@ -203,7 +202,7 @@ class EnergyAnnealingPredictor(StatesMixin, ProteinEstimator):
 
         def fit_without(fold: np.ndarray) -> list[Any]:
             rest = np.setdiff1d(np.arange(len(labels)), fold)
-            data = _column([proteins[k] for k in rest]), object_array(labels[k] for k in rest)
+            data = as_column([proteins[k] for k in rest]), object_array(labels[k] for k in rest)
             return [clone(template).fit(*data) for template in templates]
 
         held_out: list[_HeldOut] = []
@@ -249,7 +248,7 @@ class EnergyAnnealingPredictor(StatesMixin, ProteinEstimator):
             truth = true_chain(evidence, scorer, variant, states, pair_rows(label))
             return _HeldOut(protein, label, evidence, truth)
 
-        items = zip(proteins, labels, self.local_.predict(_column(proteins)), strict=True)
+        items = zip(proteins, labels, self.local_.predict(as_column(proteins)), strict=True)
         return parallel_map(examine, items, self.n_jobs)
 
     def _calibrate(self, held_out: list[_HeldOut]) -> None:
@@ -328,9 +327,5 @@ class EnergyAnnealingPredictor(StatesMixin, ProteinEstimator):
         local = self.local_
         if isinstance(local, ProteinEstimator):
             local = copy(local).set_params(n_jobs=self.n_jobs)
-        items = zip(proteins, local.predict(_column(proteins)), strict=True)
+        items = zip(proteins, local.predict(as_column(proteins)), strict=True)
         return object_array(parallel_map(self._predict_one, items, self.n_jobs))
-
-
-def _column(proteins: Sequence[Features]) -> np.ndarray:
-    return object_array(proteins)[:, np.newaxis]

@@ -14,7 +14,7 @@ from sklearn_ssp.errors import InputError
 from sklearn_ssp.features import Features, as_features
 from sklearn_ssp.metrics import q3_score
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 # What a parameter may be: arguments of `check_scalar`, or a tuple of choices.
 COUNT = {"target_type": Integral, "min_val": 0}
@@ -78,9 +78,13 @@ class Estimator(BaseEstimator):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         state = dict(state)
-        if state.pop("format_version") > FORMAT_VERSION:
+        if (version := state.pop("format_version")) > FORMAT_VERSION:
             raise InputError("this model was saved by a newer sklearn_ssp: upgrade to load it")
+        self._migrate(state, version)
         super().__setstate__(state)
+
+    def _migrate(self, state: dict[str, Any], version: int) -> None:
+        """Bring the attributes that were stored in an earlier format up to date."""
 
 
 class ProteinEstimator(Estimator):

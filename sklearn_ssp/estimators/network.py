@@ -29,6 +29,7 @@ from sklearn_ssp.progress import fraction_bar
 _PAPER_ENCODING, _FEATURE_ENCODING = 3, 32
 # With fewer activations in a step, threads lose more to the interpreter lock than they gain.
 _WORTH_THREADS = 50_000
+_SCALING_PROTEINS = 1000
 
 
 class NetworkEstimator(ProteinEstimator):
@@ -65,12 +66,7 @@ class NetworkEstimator(ProteinEstimator):
     def _fit_inputs(self, proteins: Sequence[Features]) -> Proteins:
         """Fix the trunk and the scaling of the features. Returns the networks' inputs."""
         self.n_residue_features_ = width = proteins[0].per_residue.shape[1]
-        self.scaling_ = np.zeros((2, 0), dtype=np.float32)
-        if width:
-            scaler = StandardScaler()
-            for protein in proteins:
-                scaler.partial_fit(protein.per_residue.astype(np.float64))
-            self.scaling_ = np.array([scaler.mean_, scaler.scale_], dtype=np.float32)
+        self.scaling_ = fit_scaling([protein.per_residue for protein in proteins])
         size = self.encoding_size
         if size == "auto":
             size = _FEATURE_ENCODING if width else _PAPER_ENCODING
@@ -110,6 +106,17 @@ class NetworkEstimator(ProteinEstimator):
             networks, losses = zip(*parallel_map(run, jobs, n_jobs, shared=True), strict=True)
         self.loss_curve_ = np.mean(losses, axis=0)
         return list(networks)
+
+
+def fit_scaling(tables: Sequence[np.ndarray]) -> np.ndarray:
+    """The columns' means and spreads, from a thousand or so of the tables."""
+    tables = [table for table in tables if table.size]
+    if not tables:
+        return np.zeros((2, 0), dtype=np.float32)
+    scaler = StandardScaler()
+    for table in tables[:: max(1, len(tables) // _SCALING_PROTEINS)]:
+        scaler.partial_fit(table.astype(np.float64))
+    return np.array([scaler.mean_, scaler.scale_], dtype=np.float32)
 
 
 def allowed_states(label: Annotation, n_states: int) -> np.ndarray:

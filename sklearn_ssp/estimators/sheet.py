@@ -1,6 +1,8 @@
 """`TwoWindowSheetClassifier`: the two-window network of Krogh and Riis."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -10,10 +12,12 @@ from sklearn_ssp.alphabet import STRAND, decode_states, encode_states
 from sklearn_ssp.annotation import Annotation, object_array
 from sklearn_ssp.core.calibration import against_nothing, best_threshold, fit_logistic
 from sklearn_ssp.core.compiled import new_stream
-from sklearn_ssp.core.energy import EXTENDED_RULES
+from sklearn_ssp.core.energy import EXTENDED_RULES, MIN_SEPARATION, find_rows
 from sklearn_ssp.core.kernels import softmax
-from sklearn_ssp.core.layers import Pass
-from sklearn_ssp.core.pair_network import PairNetwork, PairScorer, merge
+from sklearn_ssp.core.layers import Pass, Proteins
+from sklearn_ssp.core.listed_network import ListedNetwork, ListedScores
+from sklearn_ssp.core.pair_kernels import MAX_SEPARATION
+from sklearn_ssp.core.pair_network import AllScores, PairNetwork, PairScorer, Scores, merge
 from sklearn_ssp.core.pair_sampling import (
     PairLabels,
     draw_examples,
@@ -25,8 +29,8 @@ from sklearn_ssp.core.threads import parallel_map
 from sklearn_ssp.core.training import Objective
 from sklearn_ssp.core.trunk import Trunk
 from sklearn_ssp.errors import InputError
-from sklearn_ssp.estimators.base import FLAG, NUMBER, POSITIVE_COUNT
-from sklearn_ssp.estimators.network import NetworkEstimator, allowed_states
+from sklearn_ssp.estimators.base import COUNT, FLAG, NUMBER, POSITIVE_COUNT
+from sklearn_ssp.estimators.network import NetworkEstimator, allowed_states, fit_scaling
 from sklearn_ssp.estimators.results import as_pairs, in_three_states, pair_rows, require_pairs
 from sklearn_ssp.features import Features
 from sklearn_ssp.metrics import pair_f1_score
@@ -43,7 +47,8 @@ _UNLESS_PAIRED = (-1.0, -1e-6, 0.0)  # Gains for H, E and C that make unpaired r
 class TwoWindowSheetClassifier(NetworkEstimator):
     """Predict which residues face each other in a beta sheet, from a window around each.
 
-    Pairs are scored from 3 to 1,000 residues apart, in both directions.
+    Pairs are scored from 3 to 1,000 residues apart, in both directions. Where `X` lists pairs with
+    features of their own, as `ESMEmbedder` does, only those are scored.
 
     Parameters
     ----------
@@ -76,6 +81,9 @@ class TwoWindowSheetClassifier(NetworkEstimator):
         Residual blocks between the window and the hidden layer. The paper has none.
     width : int, default=64
         Units in each block. Even.
+    n_pair_blocks : int, default=4
+        Where `X` lists pairs: residual blocks, of `hidden_size` units, in which each pair sees the
+        listed pairs around it. All are then examples, whatever `n_negatives` and `balanced`.
     n_epochs : int, default=20
     batch_size : int, default=1024
         Residues in each step, in whole proteins.
@@ -118,6 +126,7 @@ class TwoWindowSheetClassifier(NetworkEstimator):
         "n_negatives": POSITIVE_COUNT,
         "balanced": FLAG,
         "state_weight": NUMBER,
+        "n_pair_blocks": COUNT,
     }
 
     def __init__(
@@ -136,6 +145,7 @@ class TwoWindowSheetClassifier(NetworkEstimator):
         context: bool = False,
         n_blocks: int = 0,
         width: int = 64,
+        n_pair_blocks: int = 4,
         n_epochs: int = 20,
         batch_size: int = 1024,
         learning_rate: float = 0.03,
@@ -159,6 +169,7 @@ class TwoWindowSheetClassifier(NetworkEstimator):
         self.context = context
         self.n_blocks = n_blocks
         self.width = width
+        self.n_pair_blocks = n_pair_blocks
         self.n_epochs = n_epochs
         self.batch_size = batch_size
         self.learning_rate = learning_rate
@@ -173,19 +184,25 @@ class TwoWindowSheetClassifier(NetworkEstimator):
         """Fit to annotations with pairs. Those without serve only the side task, if it is on."""
         proteins, labels = self._begin_fit(X, y)
         with_pairs = require_pairs(labels)
+        self.pair_scaling_ = fit_scaling([protein.per_pair for protein in proteins])
+        if proteins[0].per_pair.shape[1] and not self._is_listed:
+            raise InputError("X has per-pair features, but lists no pair in any protein")
         inputs, rng = self._fit_inputs(proteins), self._new_rng()
         self.head_: dict[str, Any] = {
             "hidden_size": self.hidden_size,
             "geometry": self.geometry,
             "state_weight": float(self.state_weight),
         }
+        if self._is_listed:
+            self.head_["n_pair_blocks"] = self.n_pair_blocks
         truths = targets = [_pair_labels(label) for label in labels]
         if self.teacher is not None:
             targets = self._teach(proteins, labels, rng)
         allowed = [allowed_states(label, 8) for label in labels]
         members = np.arange(len(labels)) if self.state_weight or self.teacher else with_pairs
         served = np.ones((1, 2), dtype=bool) if self.joint else np.eye(2, dtype=bool)
-        tasks = [(self._objective(targets, allowed, directions), members) for directions in served]
+        objective = partial(self._listed_objective, inputs) if self._is_listed else self._objective
+        tasks = [(objective(targets, allowed, directions), members) for directions in served]
         self.networks_ = self._train(tasks * self.n_estimators, inputs, rng)
         self.shares_ = np.tile(served, (self.n_estimators, 1)) / np.float32(self.n_estimators)
         sample = rng.permutation(with_pairs)[:_CALIBRATION_PROTEINS]
@@ -198,9 +215,9 @@ class TwoWindowSheetClassifier(NetworkEstimator):
         """Soft targets from a network that is shown the true states, and so pairs far better."""
         one_hot = np.eye(3, dtype=np.float32)
         shown = [
-            Features(
-                protein.sequence,
-                np.hstack([protein.per_residue, one_hot[encode_states(label.states)]]),
+            replace(
+                protein,
+                per_residue=np.hstack([protein.per_residue, one_hot[encode_states(label.states)]]),
             )
             for protein, label in zip(proteins, labels, strict=True)
         ]
@@ -216,8 +233,45 @@ class TwoWindowSheetClassifier(NetworkEstimator):
 
         return parallel_map(relabel, range(len(labels)), self.n_jobs)
 
-    def _network(self) -> PairNetwork:
-        return PairNetwork(Trunk(**self.trunk_), **self.head_)
+    @property
+    def _is_listed(self) -> bool:
+        return self.pair_scaling_.size > 0
+
+    def _network(self) -> Any:
+        kind = ListedNetwork if self._is_listed else PairNetwork
+        return kind(Trunk(**self.trunk_), **self.head_)
+
+    def _inputs(self, proteins: Sequence[Features]) -> Proteins:
+        inputs, width = super()._inputs(proteins), proteins[0].per_pair.shape[1]
+        if not self._is_listed:
+            return inputs
+        if width != self.pair_scaling_.shape[1]:
+            raise InputError(
+                f"X has {width} features for each pair, but the pair network was fitted with "
+                f"{self.pair_scaling_.shape[1]}: keep the feature steps' settings"
+            )
+        pairs, features = zip(*map(_within_reach, proteins), strict=True)
+        return inputs._replace(pairs=pairs, pair_features=features, pair_scaling=self.pair_scaling_)
+
+    def _listed_objective(
+        self,
+        inputs: Proteins,
+        truths: list[PairLabels],
+        allowed: list[np.ndarray],
+        directions: np.ndarray,
+    ) -> Objective:
+        network, targets, weights = self._network(), [], []
+        for pairs, truth in zip(inputs.pairs, truths, strict=True):
+            or_unpaired = np.vstack([truth.targets, np.zeros((1, 2), dtype=np.float32)])
+            targets.append(or_unpaired[find_rows(truth.pairs, pairs)])
+            known = (truth.in_sheet[pairs] >= 0).all(axis=1)
+            weights.append(np.outer(known, directions).astype(np.float32))
+
+        def objective(run: Pass, shard: Sequence[int], _: np.ndarray) -> tuple[float, np.ndarray]:
+            tables = (targets, weights, allowed)
+            return network.loss(run, *(np.concatenate([one[k] for k in shard]) for one in tables))
+
+        return objective
 
     def _objective(
         self, truths: list[PairLabels], allowed: list[np.ndarray], directions: np.ndarray
@@ -250,7 +304,7 @@ class TwoWindowSheetClassifier(NetworkEstimator):
 
         logits = np.concatenate(parallel_map(score, range(len(proteins)), self.n_jobs))
         _, targets, weights = map(np.concatenate, zip(*samples, strict=True))
-        if self.balanced:
+        if self.balanced and not self._is_listed:
             for d in (0, 1):
                 inputs, is_pair = against_nothing(logits[:, d]), targets[:, d] > 0
                 self.correction_[d] = fit_logistic(inputs, is_pair, _CALIBRATION_PENALTY, weights)
@@ -263,12 +317,27 @@ class TwoWindowSheetClassifier(NetworkEstimator):
 
     def _scorer(self, protein: Features) -> PairScorer:
         batch, network = self._inputs([protein]).batch([0]), self._network()
-        outputs = [network.head(Pass(weights, batch)) for weights in self.networks_]
-        heads, side = [head for head, _ in outputs], outputs[0][1]
+        forward = network.forward if self._is_listed else network.head
+        outputs, sides, *_ = zip(
+            *(forward(Pass(one, batch)) for one in self.networks_), strict=True
+        )
+        side = sides[0]
         if side.size:
-            side = np.mean([in_three_states(softmax(logits)) for _, logits in outputs], axis=0)
-        biases = np.sum([one["output.bias"] for one in self.networks_] * self.shares_, axis=0)
-        return PairScorer(merge(heads, self.shares_), biases, self.correction_, side)
+            side = np.mean([in_three_states(softmax(logits)) for logits in sides], axis=0)
+        scores: Scores
+        if self._is_listed:
+            logits = np.sum(outputs * self.shares_[:, None], axis=0)
+            scores = ListedScores(len(protein), batch.listed.pairs, logits)
+        else:
+            biases = np.sum([one["output.bias"] for one in self.networks_] * self.shares_, axis=0)
+            scores = AllScores(merge(outputs, self.shares_), biases)
+        return PairScorer(scores, self.correction_, side)
+
+    def _migrate(self, state: dict[str, Any], version: int) -> None:
+        if version < 2:
+            state["n_pair_blocks"] = 4
+            if "scaling_" in state:
+                state["pair_scaling_"] = np.zeros((2, 0), dtype=np.float32)
 
     def _maps(self, X: Any, corrected: bool) -> np.ndarray:
         proteins = self._begin_predict(X)
@@ -309,6 +378,13 @@ class TwoWindowSheetClassifier(NetworkEstimator):
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """F1 of the residue pairs, pooled over the proteins."""
         return pair_f1_score(y, self.predict(X), sample_weight=sample_weight)
+
+
+def _within_reach(protein: Features) -> tuple[np.ndarray, np.ndarray]:
+    gaps = protein.pairs[:, 1] - protein.pairs[:, 0]
+    kept = (gaps >= MIN_SEPARATION) & (gaps <= MAX_SEPARATION)
+    rows = slice(None) if kept.all() else kept  # A slice copies nothing.
+    return protein.pairs[rows], protein.per_pair[rows]
 
 
 def _in_sheet(label: Annotation) -> np.ndarray:

@@ -2,6 +2,6 @@
 
 from sklearn_ssp.models.loading import load_model
 from sklearn_ssp.models.recipes import make_recipe
-from sklearn_ssp.models.streaming import predict_stream
+from sklearn_ssp.models.streaming import StreamingPipeline, predict_stream
 
-__all__ = ["load_model", "make_recipe", "predict_stream"]
+__all__ = ["StreamingPipeline", "load_model", "make_recipe", "predict_stream"]

@@ -4,7 +4,6 @@ from pathlib import Path
 from typing import Any
 
 import joblib
-from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
@@ -12,25 +11,30 @@ from sklearn.utils.validation import check_is_fitted
 
 from sklearn_ssp.errors import InputError
 from sklearn_ssp.estimators.annealing import EnergyAnnealingPredictor
-from sklearn_ssp.estimators.base import Estimator, ProteinEstimator
+from sklearn_ssp.estimators.base import ProteinEstimator
 from sklearn_ssp.estimators.sheet import TwoWindowSheetClassifier
 from sklearn_ssp.io.files import PathLike
 from sklearn_ssp.models.archive import read_archive
-from sklearn_ssp.models.recipes import RECIPES
+from sklearn_ssp.models.parts import adjust
+from sklearn_ssp.models.recipes import SHIPPED
 
 
-def load_model(name: PathLike = "default", *, pairs: bool = True, n_jobs: int | None = None) -> Any:
+def load_model(
+    name: PathLike = "default", *, pairs: bool = True, n_jobs: int | None = None, **settings: Any
+) -> Any:
     """Load a fitted model.
 
     Parameters
     ----------
     name : str or path, default="default"
-        The name of a shipped model, or a file written by ``joblib.dump``. Loading such a file
-        runs code, so it must come from someone you trust.
+        "default", "esm2-8m", "esm2-35m", "esm2-150m", "esm2-650m", or a file written by
+        ``joblib.dump``. Loading such a file runs code, so it must come from someone you trust.
     pairs : bool, default=True
         False gives the model's local network alone, which is faster and predicts no pairs.
     n_jobs : int, optional
         The number of threads, in place of the one that the model was saved with.
+    **settings
+        `weights`, `cache`, `provider` or `precision`, for the model's `ESMEmbedder`.
 
     Examples
     --------
@@ -38,20 +42,23 @@ def load_model(name: PathLike = "default", *, pairs: bool = True, n_jobs: int | 
     >>> len(str(result))
     27
     """
-    model = read_archive(archive_path(str(name))) if name in RECIPES else _read_joblib(name)
-    model = _select(model, name, pairs)
-    if n_jobs is not None:
-        _set_threads(model, n_jobs)
-    return model
+    model = _read_shipped(str(name)) if name in SHIPPED else _read_joblib(name)
+    return adjust(_select(model, name, pairs), pairs, n_jobs, **settings)
 
 
 def archive_path(name: str) -> Path:
     return Path(__file__).with_name(f"{name}.npz")
 
 
+def _read_shipped(name: str) -> Any:
+    """An archive holds the last step, since an embedder has nothing to learn."""
+    model, fitted = SHIPPED[name](), read_archive(archive_path(name))
+    return model.set_params(predictor=fitted) if isinstance(model, Pipeline) else fitted
+
+
 def _read_joblib(path: PathLike) -> Any:
     if not Path(path).is_file():
-        raise InputError(f"the model '{path}' is neither a file nor one of: {', '.join(RECIPES)}")
+        raise InputError(f"the model '{path}' is neither a file nor one of: {', '.join(SHIPPED)}")
     try:
         return joblib.load(path)
     except InputError:
@@ -82,13 +89,3 @@ def _select(model: Any, name: PathLike, pairs: bool) -> Any:
     if not pairs and isinstance(model, EnergyAnnealingPredictor):
         return _select(model.local_, name, pairs)
     return model
-
-
-def _set_threads(part: Any, n_jobs: int) -> None:
-    if isinstance(part, list | tuple):
-        for item in part:
-            _set_threads(item, n_jobs)
-    elif isinstance(part, BaseEstimator):
-        if isinstance(part, Estimator):
-            part.n_jobs = n_jobs
-        _set_threads(list(vars(part).values()), n_jobs)

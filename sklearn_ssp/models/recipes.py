@@ -1,12 +1,22 @@
-"""The unfitted form of each shipped model."""
+"""Unfitted models by name: the shipped ones, and the papers' own."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
+from sklearn.pipeline import Pipeline, make_pipeline
+
 from sklearn_ssp.errors import InputError
+from sklearn_ssp.esm.checkpoints import PUBLISHED
 from sklearn_ssp.estimators.annealing import EnergyAnnealingPredictor
+from sklearn_ssp.estimators.elm import ELMPSOClassifier
+from sklearn_ssp.estimators.embedder import ESMEmbedder
 from sklearn_ssp.estimators.local import LocalSSClassifier
+from sklearn_ssp.estimators.per_residue import PerResidue
+from sklearn_ssp.estimators.potentials import ThreadingPotentials
 from sklearn_ssp.estimators.sheet import TwoWindowSheetClassifier
+from sklearn_ssp.models.parts import adjust
+from sklearn_ssp.models.streaming import StreamingPipeline
 
 
 def _default() -> EnergyAnnealingPredictor:
@@ -54,11 +64,51 @@ def _default() -> EnergyAnnealingPredictor:
     )
 
 
-RECIPES: dict[str, Callable[[], Any]] = {"default": _default}
+def _esm(name: str) -> StreamingPipeline:
+    stack = EnergyAnnealingPredictor(random_state=0)
+    return StreamingPipeline([("embedder", ESMEmbedder(name)), ("predictor", stack)])
 
 
-def make_recipe(name: str = "default") -> Any:
-    """The estimator that, fitted to the training sets, is the shipped model of that name."""
+def _elm_pso() -> Pipeline:
+    potentials = ThreadingPotentials(random_state=0)
+    return make_pipeline(potentials, PerResidue(ELMPSOClassifier(random_state=0)))
+
+
+SHIPPED: dict[str, Callable[[], Any]] = {
+    "default": _default,
+    **{name: partial(_esm, name) for name in PUBLISHED},
+}
+RECIPES: dict[str, Callable[[], Any]] = {
+    **SHIPPED,
+    "krogh-riis": partial(EnergyAnnealingPredictor, random_state=0),
+    "elm-pso": _elm_pso,
+}
+
+
+def make_recipe(
+    name: str = "default", *, pairs: bool = True, n_jobs: int | None = None, **settings: Any
+) -> Any:
+    """An unfitted model.
+
+    Parameters
+    ----------
+    name : str, default="default"
+        A shipped model's name gives the estimator that, fitted to its training chains, is that
+        model. "krogh-riis" and "elm-pso" are the papers' small models.
+    pairs : bool, default=True
+        False gives the local network alone, which needs no pairs in the labels.
+    n_jobs, **settings
+        As for `load_model`.
+    """
     if name not in RECIPES:
         raise InputError(f"there is no recipe {name!r}: choose from {', '.join(RECIPES)}")
-    return RECIPES[name]()
+    model = RECIPES[name]()
+    return adjust(model if pairs else _without_pairs(model), pairs, n_jobs, **settings)
+
+
+def _without_pairs(model: Any) -> Any:
+    if isinstance(model, Pipeline):
+        return model.set_params(**{model.steps[-1][0]: _without_pairs(model[-1])})
+    if isinstance(model, EnergyAnnealingPredictor):
+        return model.local or LocalSSClassifier(random_state=model.random_state)
+    return model

@@ -4,29 +4,54 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
-from sklearn_ssp.annotation import Annotation
+import numpy as np
+from joblib import effective_n_jobs
+from sklearn.pipeline import Pipeline
+
+from sklearn_ssp.annotation import Annotation, object_array
 from sklearn_ssp.errors import InputError
+from sklearn_ssp.estimators.base import StatesMixin
+from sklearn_ssp.estimators.embedder import ESMEmbedder
+from sklearn_ssp.features import as_column, as_features
+from sklearn_ssp.models.parts import parts_of
 
 _CHUNK_RESIDUES = 100_000
 _PROTEIN_OVERHEAD = 20  # What holding one more protein costs, in residues.
+_EMBEDDED_PER_THREAD = 10_000  # Enough to keep threads busy, and few enough to answer soon.
 
 
 def predict_stream(model: Any, records: Iterable[tuple]) -> Iterator[Annotation]:
     """Yield a named annotation for each ``(name, sequence)`` or `FastaRecord`, in order."""
-    for chunk in _chunks(records):
+    for chunk in _chunks(records, _chunk_size(model)):
         results = model.predict([record[1] for record in chunk])
         for record, result in zip(chunk, results, strict=True):
             yield replace(result, name=record[0])
 
 
-def _chunks(records: Iterable[tuple]) -> Iterator[list[tuple]]:
+class StreamingPipeline(StatesMixin, Pipeline):
+    """A `Pipeline` that predicts a few proteins at a time, and so holds only their features."""
+
+    def predict(self, X: Any) -> np.ndarray:
+        """An `Annotation` for each protein."""
+        chunks = _chunks(enumerate(as_features(X)), _chunk_size(self))
+        columns = (as_column(protein for _, protein in chunk) for chunk in chunks)
+        return object_array(one for column in columns for one in Pipeline.predict(self, column))
+
+
+def _chunk_size(model: Any) -> int:
+    embedders = [part for part in parts_of(model) if isinstance(part, ESMEmbedder)]
+    sizes = [_EMBEDDED_PER_THREAD * effective_n_jobs(one.n_jobs) for one in embedders]
+    return min([_CHUNK_RESIDUES, *sizes])
+
+
+def _chunks(records: Iterable[tuple], limit: int) -> Iterator[list[tuple]]:
     chunk, size = [], 0
     for record in records:
         if isinstance(record, str):
             raise InputError("records must be (name, sequence) pairs, not bare strings")
         chunk.append(record)
         size += len(record[1]) + _PROTEIN_OVERHEAD
-        if size >= _CHUNK_RESIDUES:
+        if size >= limit:
             yield chunk
             chunk, size = [], 0
     if chunk:

@@ -1,0 +1,60 @@
+"""The data sets by name: from a folder, or else from their publishers and the lists of chains."""
+
+import csv
+import sys
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from sklearn_ssp import Annotation, datasets
+from sklearn_ssp.datasets.downloads import download
+from sklearn_ssp.datasets.files import as_dataset
+
+CHAINS = Path(__file__).with_name("chains")
+PROTEOME = (
+    "https://ftp.uniprot.org/pub/databases/uniprot/current_release/knowledgebase/"
+    "reference_proteomes/Bacteria/UP000000625/UP000000625_83333.fasta.gz"
+)
+
+
+class Sets(NamedTuple):
+    folder: Path | None
+
+    def load(self, *names):
+        """`X` and `y` of these sets, end to end."""
+        if self.folder:
+            return datasets.load_dataset(*(self.folder / f"{name}.jsonl.gz" for name in names))
+        return as_dataset(label for name in names for label in fetch(name))
+
+    def proteome(self):
+        """The path of E. coli's FASTA file."""
+        if self.folder:
+            return self.folder / "ecoli_k12.fasta.gz"
+        return download(PROTEOME, None, None, True, None)
+
+
+def fetch(name):
+    if name == "cb513_domains":
+        return map(scored_part, datasets.fetch_cb513()[1])
+    if not (CHAINS / f"{name}.tsv").exists():
+        return getattr(datasets, f"fetch_{name}")()[1]
+    with open(CHAINS / f"{name}.tsv", newline="") as file:
+        clusters = {row["chain"]: row["cluster"] for row in csv.DictReader(file, delimiter="\t")}
+    if name == "train_labels":
+        labels = datasets.fetch_netsurfp()[1]
+    else:  # The PDB withdraws an entry now and then.
+        labels = datasets.fetch_pdb(clusters, on_error=partial(print, file=sys.stderr))[1]
+    found = {label.name: label for label in labels}
+    return [
+        replace(found[chain], cluster=int(cluster) if cluster else None)
+        for chain, cluster in clusters.items()
+        if chain in found
+    ]
+
+
+def scored_part(label):
+    sequence, states = (np.array(list(text))[label.mask] for text in (label.sequence, label.states))
+    return Annotation("".join(states), sequence="".join(sequence), name=label.name)

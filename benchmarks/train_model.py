@@ -1,0 +1,42 @@
+"""Train a shipped model by its recipe, and replace the package's copy of its weights."""
+
+import numpy as np
+from common import data_parser
+
+from sklearn_ssp.models import make_recipe
+from sklearn_ssp.models.archive import write_archive
+from sklearn_ssp.models.loading import archive_path
+from sklearn_ssp.models.recipes import SHIPPED
+
+MOST_RESIDUES = {"esm2-650m": 1_300_000}
+
+
+def one_of_each_cluster(y, n_residues):
+    """Chains with pairs come first in a cluster, and short ones, which embed faster, overall."""
+    rng = np.random.default_rng(0)
+    chosen = {}
+    for k in sorted(rng.permutation(len(y)), key=lambda k: y[k].pairs is None):
+        chosen.setdefault(y[k].cluster, k)
+    places = np.array(list(chosen.values()))
+    lengths = np.array([len(y[k]) for k in places])
+    order = np.argsort(rng.exponential(size=len(places)) * np.sqrt(lengths))
+    return places[order][np.cumsum(lengths[order]) <= n_residues]
+
+
+def main():
+    parser = data_parser(__doc__)
+    parser.add_argument("--model", choices=SHIPPED, required=True)
+    parser.add_argument("--cache", help="a folder for the language model's features")
+    arguments = parser.parse_args()
+    name, model = arguments.model, make_recipe(arguments.model, cache=arguments.cache)
+    X, y = arguments.data.load("train_labels", "train_pairs")
+    if name == "default":
+        fitted = model.fit(X, y)
+    else:
+        chosen = one_of_each_cluster(y, MOST_RESIDUES.get(name, np.inf))
+        fitted = model.fit(X[chosen], y[chosen])[-1]
+    write_archive(fitted, archive_path(name))
+
+
+if __name__ == "__main__":
+    main()

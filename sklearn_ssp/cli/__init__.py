@@ -1,0 +1,24 @@
+"""The ``ssp`` command: arguments in, files out.
+
+Each subcommand imports the numerical libraries only when it runs, which keeps ``--help`` quick.
+"""
+
+import signal
+
+import click
+
+from sklearn_ssp.cli.annotate import annotate
+from sklearn_ssp.cli.evaluate import evaluate
+from sklearn_ssp.cli.predict import predict
+from sklearn_ssp.cli.train import train
+
+
+@click.group(
+    commands=[predict, annotate, train, evaluate],
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+@click.version_option(package_name="sklearn-ssp")
+def main() -> None:
+    """Predict protein secondary structure and beta-sheet pairs from sequence alone."""
+    # A scheduler's kill unwinds like Ctrl-C, which removes any partial file.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)

@@ -1,0 +1,32 @@
+"""``ssp annotate``."""
+
+import click
+
+from sklearn_ssp.cli import options
+from sklearn_ssp.cli.running import Skipped, say, writing
+
+
+@click.command()
+@click.argument("structures", nargs=-1, required=True, type=click.Path(allow_dash=True))
+@options.output
+@options.jobs
+def annotate(structures: tuple[str, ...], output: str, n_jobs: int) -> None:
+    """Turn structures into a dataset, by DSSP's rules.
+
+    Give PDB, mmCIF or DSSP files, compressed or not, or folders of them. Each protein chain
+    becomes a line of JSON, and related chains share a cluster. A bad file is named and skipped,
+    and the exit status is then 1.
+    """
+    from sklearn_ssp.datasets import load_structures
+    from sklearn_ssp.io import format_jsonl
+    from sklearn_ssp.structure.chains import ENDING
+
+    if ENDING.search(output):
+        raise click.UsageError(f"{output} is a structure's name: the output is .jsonl or .jsonl.gz")
+    skipped = Skipped("file(s) or chain(s)")
+    with writing(output, structures) as stream:
+        _, chains = load_structures(structures, on_error=skipped, n_jobs=n_jobs)
+        stream.writelines(map(format_jsonl, chains))
+    n_clusters = len({chain.cluster for chain in chains})
+    say(f"Annotated {len(chains):,} chain(s) in {n_clusters:,} cluster(s).")
+    skipped.fail_if_any()

@@ -1,0 +1,69 @@
+"""``ssp evaluate``."""
+
+import json
+from typing import Any
+
+import click
+
+from sklearn_ssp.cli import options
+from sklearn_ssp.cli.running import writing
+
+
+@click.command()
+@options.datasets
+@options.model
+@click.option(
+    "--format",
+    "format_name",
+    type=click.Choice(["table", "json"]),
+    help="[default: json if --output ends in .json, or else table]",
+)
+@options.output
+@options.no_pairs
+@options.jobs
+@options.embedder
+def evaluate(
+    datasets: tuple[str, ...],
+    model: str,
+    format_name: str | None,
+    output: str,
+    no_pairs: bool,
+    **settings: Any,
+) -> None:
+    """Score a model on labelled chains.
+
+    Each score comes with a 95% bootstrap interval. Chains that the model was trained on, and
+    their relatives, flatter it.
+    """
+    from sklearn_ssp.datasets import load_dataset
+    from sklearn_ssp.metrics import summarise
+    from sklearn_ssp.models import load_model, predict_stream
+    from sklearn_ssp.progress import progress_bar
+
+    with writing(output, [*datasets, model]) as stream:
+        predictor = load_model(model, pairs=not no_pairs, **settings)
+        X, y = load_dataset(*datasets)
+        results = predict_stream(predictor, ((None, sequence) for sequence in X))
+        results = progress_bar(None, "Predicting", iterable=results, total=len(X), unit=" proteins")
+        summary: dict[str, Any] = {
+            "model": model,
+            "chains": len(y),
+            "scored_residues": sum(int(label.scored.sum()) for label in y),
+            "scores": {name: one._asdict() for name, one in summarise(y, list(results)).items()},
+        }
+        as_json = format_name == "json" or (not format_name and ".json" in output.lower())
+        text = json.dumps(summary, indent=2) if as_json else _table(**summary)
+        stream.write(f"{text}\n".encode(errors="replace"))
+
+
+def _table(model: str, chains: int, scored_residues: int, scores: dict[str, dict]) -> str:
+    lines = [
+        f"{model} on {chains:,} chain(s), {scored_residues:,} scored residues",
+        "",
+        f"{'score':<16}{'%':>6}    95% interval",
+    ]
+    for name, score in scores.items():
+        value, low, high = score.values()
+        interval = "" if low is None else f"{100 * low:8.1f} to {100 * high:.1f}"
+        lines.append(f"{name:<16}{100 * value:6.1f}{interval}")
+    return "\n".join(lines)

@@ -1,0 +1,64 @@
+"""Options that several subcommands take."""
+
+from collections.abc import Callable
+from functools import reduce
+
+import click
+
+
+def _all_of(*options: Callable) -> Callable:
+    return lambda command: reduce(lambda done, option: option(done), reversed(options), command)
+
+
+datasets = click.argument(
+    "datasets",
+    nargs=-1,
+    required=True,
+    type=click.Path(exists=True, dir_okay=False, allow_dash=True),
+)
+model = click.option(
+    "--model",
+    default="default",
+    show_default=True,
+    metavar="NAME_OR_FILE",
+    help="default, esm2-8m, esm2-35m, esm2-150m, esm2-650m, or a joblib file from someone you "
+    "trust.",
+)
+output = click.option(
+    "-o",
+    "--output",
+    type=click.Path(dir_okay=False, writable=True, allow_dash=True),
+    default="-",
+    help="Write to this file instead of standard output.",
+)
+no_pairs = click.option(
+    "--no-pairs", is_flag=True, help="Use the local network alone, which is faster."
+)
+jobs = click.option(
+    "--jobs",
+    "n_jobs",
+    type=click.IntRange(min=1),
+    callback=lambda _context, _option, count: count or -1,
+    help="Cores to use.  [default: all]",
+)
+# Named as the parameters of ESMEmbedder.
+embedder = _all_of(
+    click.option(
+        "--weights",
+        type=click.Path(exists=True, file_okay=False, resolve_path=True),
+        help="ESM-2: a folder with the language model, instead of downloading it.",
+    ),
+    click.option(
+        "--cache",
+        type=click.Path(file_okay=False),
+        help="ESM-2: a folder that keeps each sequence's features for later runs.",
+    ),
+    click.option(
+        "--provider", metavar="NAME", help="ESM-2: where to compute, such as CUDAExecutionProvider."
+    ),
+    click.option(
+        "--precision",
+        type=click.Choice(["auto", "int8", "float32"]),
+        help="ESM-2: auto is int8 on the CPU.",
+    ),
+)

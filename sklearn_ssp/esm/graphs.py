@@ -1,0 +1,103 @@
+"""ESM-2's layers as ONNX graphs, which are built from the published weights on loading."""
+
+from typing import Any
+
+import numpy as np
+from onnx import TensorProto, helper, numpy_helper
+
+from sklearn_ssp.core.layers import Weights
+
+_FUSED = "com.microsoft"
+_FUSED_OPERATORS = {
+    "DynamicQuantizeMatMul",
+    "FusedMatMul",
+    "Gelu",
+    "MultiHeadAttention",
+    "RotaryEmbedding",
+}
+_MAX_TOKENS = 1024
+
+
+class _Graph:
+    def __init__(self, weights: Weights, quantised: bool = False) -> None:
+        self.weights, self.quantised = weights, quantised
+        self.nodes: list[Any] = []
+        self.constants: list[Any] = []
+
+    def add(self, operator: str, *inputs: str | np.ndarray, **attributes: Any) -> str:
+        """Append a node, and return the name of its output."""
+        names = [self._constant(one) if isinstance(one, np.ndarray) else one for one in inputs]
+        output = f"node{len(self.nodes)}"
+        domain = _FUSED if operator in _FUSED_OPERATORS else ""
+        self.nodes.append(helper.make_node(operator, names, [output], domain=domain, **attributes))
+        return output
+
+    def _constant(self, array: np.ndarray) -> str:
+        name = f"constant{len(self.constants)}"
+        self.constants.append(numpy_helper.from_array(array, name))
+        return name
+
+    def _parameters(self, name: str) -> tuple[np.ndarray, np.ndarray]:
+        return self.weights[f"{name}.weight"], self.weights[f"{name}.bias"]
+
+    def normalise(self, name: str, x: str) -> str:
+        return self.add("LayerNormalization", x, *self._parameters(name))
+
+    def dense(self, name: str, x: str) -> str:
+        matrix, bias = self._parameters(name)
+        if not self.quantised:
+            return self.add("Add", self.add("MatMul", x, matrix.T), bias)
+        scales = np.maximum(np.abs(matrix).max(axis=1), np.float32(1e-12)) / 127
+        steps = np.rint(matrix / scales[:, None]).astype(np.int8)
+        return self.add("DynamicQuantizeMatMul", x, steps.T, scales, "", bias)
+
+    def finish(self, inputs: list[str], outputs: list[str], kind: int = TensorProto.FLOAT) -> bytes:
+        graph = helper.make_graph(
+            self.nodes,
+            "esm2",
+            [helper.make_tensor_value_info(name, TensorProto.FLOAT, [None] * 3) for name in inputs],
+            [helper.make_tensor_value_info(name, kind, None) for name in outputs],
+            self.constants,
+        )
+        versions = [helper.make_opsetid("", 17), helper.make_opsetid(_FUSED, 1)]
+        return helper.make_model(graph, opset_imports=versions, ir_version=8).SerializeToString()
+
+
+def layer_graph(weights: Weights, frequencies: np.ndarray, n_heads: int, quantised: bool) -> bytes:
+    """From `x` of shape (1, tokens, width) to the next layer's, and the queries and keys."""
+    graph = _Graph(weights, quantised)
+    seen = graph.normalise("attention.LayerNorm", "x")
+    query, key, value = (
+        graph.dense(f"attention.self.{part}", seen) for part in ("query", "key", "value")
+    )
+    angles = np.outer(np.arange(_MAX_TOKENS, dtype=np.float32), frequencies)
+    rotation = np.zeros(1, dtype=np.int64), np.cos(angles), np.sin(angles)
+    query, key = (
+        graph.add("RotaryEmbedding", part, *rotation, num_heads=n_heads) for part in (query, key)
+    )
+    mixed = graph.add("MultiHeadAttention", query, key, value, num_heads=n_heads)
+    x = graph.add("Add", "x", graph.dense("attention.output.dense", mixed))
+    wide = graph.add("Gelu", graph.dense("intermediate.dense", graph.normalise("LayerNorm", x)))
+    x = graph.add("Add", x, graph.dense("output.dense", wide))
+    return graph.finish(["x"], [x, query, key])
+
+
+def output_graph(weights: Weights) -> bytes:
+    """The normalisation after the last layer."""
+    graph = _Graph(weights)
+    return graph.finish(["x"], [graph.normalise("after", "x")])
+
+
+def dense_graph(matrix: np.ndarray) -> bytes:
+    """One int8 product."""
+    graph = _Graph({"only.weight": matrix, "only.bias": np.zeros_like(matrix[:, 0])}, True)
+    return graph.finish(["x"], [graph.dense("only", "x")])
+
+
+def maps_graph(head_size: int) -> bytes:
+    """From queries and keys of shape (heads, tokens, head_size) to 255 * sqrt(attention)."""
+    graph = _Graph({})
+    logits = graph.add("FusedMatMul", "query", "key", transB=1, alpha=head_size**-0.5)
+    roots = graph.add("Sqrt", graph.add("Softmax", logits))
+    steps = graph.add("QuantizeLinear", roots, np.array(1 / 255, dtype=np.float32))
+    return graph.finish(["query", "key"], [steps], TensorProto.UINT8)

@@ -1,0 +1,101 @@
+"""From attention maps to a short list of pairs that may lie in a sheet, with their features.
+
+The screen is a logistic model of a pair's direction. It sees chosen heads' attention in the 3 x 3
+pairs around it, the pair's separation, and both residues' chances of being paired at all.
+"""
+
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import log_expit, logit
+
+from sklearn_ssp.core.compiled import kernel, vector_kernel
+from sklearn_ssp.core.energy import MIN_SEPARATION
+from sklearn_ssp.core.kernels import among_best
+from sklearn_ssp.core.pair_kernels import MAX_SEPARATION, SEPARATION_BIN
+
+# Swapping the two residues maps each offset onto its mirror image, so the two share a weight.
+OFFSETS = ((0, 0), (-1, -1), (1, 1), (-1, 1), (0, -1), (0, 1))
+_FLOOR = logit(0.002)
+_MOST_PARTNERS = 8
+_SHOWN = np.array(
+    [(a, b) for a in range(-2, 3) for b in range(-2, 3) if abs(a) == abs(b) or a * a + b * b == 1]
+)
+_LOWEST_SHOWN = -12.0
+
+
+class Screen(NamedTuple):
+    heads: np.ndarray  # Sorted, and numbered across layers.
+    attention: np.ndarray  # (heads, OFFSETS, directions)
+    separation: np.ndarray  # (bins, directions)
+    probe: np.ndarray  # From an embedding to the log-odds of being paired. The offset comes last.
+    paired: np.ndarray  # (directions,): the weight of each residue's log-probability of that.
+
+    def log_odds(self, embeddings: np.ndarray, maps: np.ndarray) -> np.ndarray:
+        """An array of shape (2, length, length), filled above the diagonal."""
+        of_residues = np.outer(self.paired, log_paired(self.probe, embeddings))
+        return _combine(_convolve(maps, self.attention), of_residues, self.separation)
+
+    def shortlist(self, embeddings: np.ndarray, maps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Sorted rows (i, j), and for each the heads' attention and the log-odds around it."""
+        log_odds = self.log_odds(embeddings, maps)
+        best = log_odds.max(axis=0)
+        i, j = np.nonzero(best > _FLOOR)
+        kept = among_best(i, j, np.argsort(-best[i, j], kind="stable"), len(best), _MOST_PARTNERS)
+        i, j = i[kept], j[kept]
+        attention = (maps[:, i + 1, j + 1] + maps[:, j + 1, i + 1].astype(np.float32)) / 255
+        padded = np.pad(log_odds, [(0, 0), (2, 2), (2, 2)], constant_values=_LOWEST_SHOWN)
+        around = padded[:, i + 2 + _SHOWN[:, :1], j + 2 + _SHOWN[:, 1:]]
+        features = np.vstack([attention, *np.maximum(around, _LOWEST_SHOWN)])
+        return np.column_stack([i, j]), features.T
+
+
+def screen_path(name: str) -> Path:
+    return Path(__file__).with_name("screens") / f"{name}.npz"
+
+
+@cache
+def load_screen(name: str) -> Screen:
+    with np.load(screen_path(name)) as arrays:
+        return Screen(**arrays)
+
+
+def log_paired(probe: np.ndarray, embeddings: np.ndarray) -> np.ndarray:
+    return log_expit(embeddings @ probe[:-1] + probe[-1])
+
+
+@vector_kernel
+def _convolve(maps: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Weighted sums over the heads and `OFFSETS`. The ends' tokens serve as padding."""
+    length = maps.shape[1] - 2
+    out = np.zeros((2, length, length), dtype=np.float32)
+    for i in range(length):
+        for head in range(len(maps)):
+            above, row, below = maps[head, i], maps[head, i + 1], maps[head, i + 2]
+            for direction in range(2):
+                w, sums = weights[head, :, direction], out[direction, i]
+                w0, w1, w2, w3, w4, w5 = w[0], w[1], w[2], w[3], w[4], w[5]
+                for j in range(length):
+                    sums[j] += (
+                        w0 * np.float32(row[j + 1])
+                        + w1 * np.float32(above[j])
+                        + w2 * np.float32(below[j + 2])
+                        + w3 * (np.float32(above[j + 2]) + np.float32(below[j]))
+                        + w4 * (np.float32(row[j]) + np.float32(above[j + 1]))
+                        + w5 * (np.float32(row[j + 2]) + np.float32(below[j + 1]))
+                    )
+    return out
+
+
+@kernel
+def _combine(sums: np.ndarray, of_residues: np.ndarray, separation: np.ndarray) -> np.ndarray:
+    length = sums.shape[1]
+    out = np.full_like(sums, -np.inf)
+    for d in range(2):
+        for i in range(length):
+            for j in range(i + MIN_SEPARATION, min(i + MAX_SEPARATION + 1, length)):
+                prior = of_residues[d, i] + of_residues[d, j] + separation[SEPARATION_BIN[j - i], d]
+                out[d, i, j] = sums[d, i, j] + sums[d, j, i] + prior
+    return out

@@ -1,0 +1,39 @@
+"""Adjusting the estimators inside a model, fitted or not."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from sklearn.base import BaseEstimator
+
+from sklearn_ssp.errors import InputError
+from sklearn_ssp.estimators.base import Estimator
+from sklearn_ssp.estimators.embedder import ESMEmbedder
+
+_EMBEDDER_SETTINGS = ("weights", "cache", "provider", "precision")
+
+
+def parts_of(model: Any) -> Iterator[Estimator]:
+    """This package's estimators at any depth, templates and fitted copies alike."""
+    if isinstance(model, list | tuple):
+        for item in model:
+            yield from parts_of(item)
+    elif isinstance(model, BaseEstimator):
+        if isinstance(model, Estimator):
+            yield model
+        yield from parts_of(list(vars(model).values()))
+
+
+def adjust(model: Any, pairs: bool, n_jobs: int | None, **settings: Any) -> Any:
+    """Apply the settings that are not None. All but `n_jobs` are for embedders."""
+    if unknown := settings.keys() - _EMBEDDER_SETTINGS:
+        raise TypeError(f"{min(unknown)!r} is not one of the settings {_EMBEDDER_SETTINGS}")
+    given = {name: value for name, value in settings.items() if value is not None}
+    parts = list(parts_of(model))
+    embedders = [part for part in parts if isinstance(part, ESMEmbedder)]
+    if given and not embedders:
+        raise InputError(f"'{min(given)}' is a setting of the ESM-2 models, and this is not one")
+    for embedder in embedders:
+        embedder.set_params(**given, pairs=embedder.pairs and pairs)
+    for part in parts if n_jobs is not None else ():
+        part.n_jobs = n_jobs
+    return model
