@@ -8,11 +8,11 @@ from sklearn_ssp.models.archive import write_archive
 from sklearn_ssp.models.loading import archive_path
 from sklearn_ssp.models.recipes import SHIPPED
 
-MOST_RESIDUES = {"esm2-650m": 1_300_000}
+MOST_RESIDUES = {"esm2-150m": 1_600_000, "esm2-650m": 600_000}
 
 
 def one_of_each_cluster(y, n_residues):
-    """Chains with pairs come first in a cluster, and short ones, which embed faster, overall."""
+    """Chains with pairs come first, as they teach both networks. So do short, quick ones."""
     rng = np.random.default_rng(0)
     chosen = {}
     for k in sorted(rng.permutation(len(y)), key=lambda k: y[k].pairs is None):
@@ -20,7 +20,9 @@ def one_of_each_cluster(y, n_residues):
     places = np.array(list(chosen.values()))
     lengths = np.array([len(y[k]) for k in places])
     order = np.argsort(rng.exponential(size=len(places)) * np.sqrt(lengths))
-    return places[order][np.cumsum(lengths[order]) <= n_residues]
+    places, lengths = places[order], lengths[order]
+    ranked = np.argsort([y[k].pairs is None for k in places], kind="stable")
+    return places[np.sort(ranked[np.cumsum(lengths[ranked]) <= n_residues])]
 
 
 def main():

@@ -11,6 +11,10 @@ class DownloadError(InputError, OSError):
     """A file that could not be fetched whole."""
 
 
+class GapNotice(UserWarning):
+    """Gaps were removed, so positions no longer match the alignment's columns."""
+
+
 OnError = Callable[[InputError], None] | None
 
 

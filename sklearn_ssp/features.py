@@ -1,5 +1,6 @@
 """`Features`: one protein as the estimators see it, and the reading of `X`."""
 
+import warnings
 from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass, field
 from typing import Any
@@ -8,7 +9,8 @@ import numpy as np
 
 from sklearn_ssp.alphabet import check_sequence
 from sklearn_ssp.annotation import object_array
-from sklearn_ssp.errors import InputError
+from sklearn_ssp.errors import GapNotice, InputError
+from sklearn_ssp.io.cleaning import draft_of
 
 _NO_PAIRS, _NO_PAIR_FEATURES = np.empty((0, 2), dtype=np.int32), np.empty((0, 0), dtype=np.float32)
 
@@ -127,9 +129,18 @@ def _read_cell(cell: Any) -> Features:
     if isinstance(cell, Features):
         return cell
     if isinstance(cell, str):
-        return Features(cell, np.empty((len(cell), 0), dtype=np.float32))
+        sequence = cell if cell.isalpha() and cell.isupper() else _clean(cell)
+        return Features(sequence, np.empty((len(sequence), 0), dtype=np.float32))
     hint = " (per-residue arrays go in through make_features)" if hasattr(cell, "shape") else ""
     raise InputError(f"expected a sequence as a string, not {type(cell).__name__}{hint}")
+
+
+def _clean(text: str) -> str:
+    draft = draft_of(text)
+    sequence = draft.sequence()
+    if draft.had_gaps:  # One text from one place, which Python shows once.
+        warnings.warn("removing gaps ('-' and '.') from the sequences", GapNotice, stacklevel=1)
+    return sequence
 
 
 def _join_cells(row: np.ndarray) -> Features:

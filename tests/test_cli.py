@@ -64,7 +64,7 @@ def test_a_bad_record_is_named_and_the_rest_are_written_in_order():
         (["dna.fa", "-o", "kept"], "nucleotide"),
         (["kept", "-o", "kept"], "would overwrite the input"),
         ([EXAMPLE, "-o", "no/such/folder"], "no/such/folder: No such file"),
-        ([EXAMPLE, "-o", "table.csv"], "cannot write .csv"),
+        ([EXAMPLE, "-o", "table.xlsx"], "cannot write .xlsx"),
         ([EXAMPLE, "-o", "folder/"], "not of a folder"),
         ([EXAMPLE, "--model", "best"], "neither a file nor one of: default"),
         ([EXAMPLE, "--model", "dna.fa"], "cannot be loaded"),

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from needs import module_or_unavailable
 from scipy.special import erf, log_expit, softmax
 from sklearn.pipeline import make_pipeline, make_union
 from toys import small_stack
@@ -75,7 +76,7 @@ def test_float32_follows_the_architecture(esm, sequence):
 
 @pytest.mark.parametrize("sequence", ["M", UNUSUAL, "".join(X)[:1022]], ids=len)
 def test_float32_matches_transformers(esm, sequence):
-    transformers = pytest.importorskip("transformers", reason="needs the extra [reference]")
+    transformers = module_or_unavailable("transformers")
     tokens = transformers.EsmTokenizer.from_pretrained("facebook/esm2_t6_8M_UR50D")
     model = transformers.EsmModel.from_pretrained(esm.path.parent, add_pooling_layer=False)
     expected = model(**tokens(sequence, return_tensors="pt")).last_hidden_state[0, 1:-1].detach()

@@ -10,11 +10,12 @@ import click
 from sklearn_ssp.cli.annotate import annotate
 from sklearn_ssp.cli.evaluate import evaluate
 from sklearn_ssp.cli.predict import predict
+from sklearn_ssp.cli.report import report
 from sklearn_ssp.cli.train import train
 
 
 @click.group(
-    commands=[predict, annotate, train, evaluate],
+    commands=[predict, report, annotate, train, evaluate],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="sklearn-ssp")

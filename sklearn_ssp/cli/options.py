@@ -16,6 +16,9 @@ datasets = click.argument(
     required=True,
     type=click.Path(exists=True, dir_okay=False, allow_dash=True),
 )
+sequences = click.argument(
+    "fasta", nargs=-1, required=True, type=click.Path(exists=True, dir_okay=False, allow_dash=True)
+)
 model = click.option(
     "--model",
     default="default",
@@ -40,6 +43,9 @@ jobs = click.option(
     type=click.IntRange(min=1),
     callback=lambda _context, _option, count: count or -1,
     help="Cores to use.  [default: all]",
+)
+scheduler = click.option(
+    "--scheduler", metavar="ADDRESS", help="Predict on this running Dask cluster."
 )
 # Named as the parameters of ESMEmbedder.
 embedder = _all_of(

@@ -2,13 +2,14 @@
 
 import os
 import sys
+import warnings
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from typing import IO
 
 import click
 
-from sklearn_ssp.errors import InputError
+from sklearn_ssp.errors import GapNotice, InputError
 
 _COMPILING = "Compiling for this machine. Only the first run needs this."
 
@@ -36,24 +37,24 @@ class Skipped:
 
 
 @contextmanager
-def writing(output: str, inputs: Iterable[str | os.PathLike]) -> Iterator[IO[bytes]]:
-    """Open the output before the work begins, and turn the work's failures into messages."""
+def working(output: str, inputs: Iterable[str]) -> Iterator[None]:
+    """Guard the inputs, and turn the work's warnings and failures into messages."""
     from sklearn_ssp.core.compiled import on_first_compilation
-    from sklearn_ssp.io.files import write_atomically
 
-    names = [os.fspath(name) for name in inputs]
-    if output.endswith(("/", os.sep)) or not output:
-        raise click.UsageError(f"-o takes the name of a file, not of a folder: {output!r}")
-    if output != "-" and os.path.exists(output):
-        if any(os.path.isfile(name) and os.path.samefile(output, name) for name in names):
+    if not output:
+        raise click.UsageError("-o needs a name")
+    if output != "-" and os.path.isfile(output):
+        sources = [os.fstat(0)] if "-" in inputs else []
+        sources += [os.stat(name) for name in inputs if os.path.isfile(name)]
+        if any(os.path.samestat(os.stat(output), source) for source in sources):
             raise click.UsageError("the output would overwrite the input")
-        if os.path.samestat(os.stat(output), os.fstat(1)):
-            output = "-"  # Such as /dev/stdout: replacing what it points to would undo a `>>`.
-    destination = nullcontext(sys.stdout.buffer) if output == "-" else write_atomically(output)
     try:
-        with on_first_compilation(lambda: say(_COMPILING)), destination as stream:
-            yield stream
-            stream.flush()
+        with (
+            on_first_compilation(lambda: say(_COMPILING)),
+            warnings.catch_warnings(action="always", category=GapNotice),
+        ):
+            warnings.showwarning = lambda message, *_, **__: say(f"Note: {message}")
+            yield
     except InputError as error:
         raise click.ClickException(str(error)) from None
     except BrokenPipeError:
@@ -61,3 +62,12 @@ def writing(output: str, inputs: Iterable[str | os.PathLike]) -> Iterator[IO[byt
     except OSError as error:
         place = error.filename or ("standard output" if output == "-" else output)
         raise click.ClickException(f"{place}: {error.strerror or error}") from None
+
+
+@contextmanager
+def writing(output: str, inputs: Iterable[str]) -> Iterator[IO[bytes]]:
+    """Open the output before the work begins, so that a bad name costs no time."""
+    from sklearn_ssp.io.files import open_output
+
+    with working(output, inputs), open_output(output) as stream:
+        yield stream

@@ -16,7 +16,7 @@ class Optimiser:
     `weights` are views of one flat array, and gradients come in the same layout.
     """
 
-    def __init__(self, weights: Weights, weight_decay: float, peak_rate: float) -> None:
+    def __init__(self, weights: Weights, weight_decay: float, peak_rate: float = 1.0) -> None:
         self.flat = np.concatenate([array.ravel() for array in weights.values()])
         ends = np.cumsum([array.size for array in weights.values()])
         self._layout = {

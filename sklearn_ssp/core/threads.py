@@ -1,5 +1,7 @@
 """Threads that give the same numbers however many there are."""
 
+import os
+import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -8,7 +10,8 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from joblib import Parallel, delayed, effective_n_jobs
+from joblib import Parallel, delayed, effective_n_jobs, parallel_config
+from joblib.parallel import get_active_backend
 from threadpoolctl import ThreadpoolController
 
 _lock = threading.Lock()
@@ -40,10 +43,34 @@ def single_threaded_blas() -> Iterator[None]:
                 _limit.close()
 
 
+def count_threads(n_jobs: int | None) -> int:
+    """Threads to start in this process. Inside a joblib worker, "all" means that worker's share."""
+    backend, _ = get_active_backend()
+    if n_jobs == -1 and (backend.nesting_level or _in_dask_task()):
+        # joblib gives each process its share of the cores this way. Threads and tasks have one.
+        is_process = not _in_dask_task() and threading.current_thread() is threading.main_thread()
+        return int(os.environ.get("OMP_NUM_THREADS", "1").split(",")[0]) if is_process else 1
+    if getattr(backend, "supports_sharedmem", False):
+        return effective_n_jobs(n_jobs)
+    with parallel_config(backend="threading"):  # A cluster would count all its machines' cores.
+        return effective_n_jobs(n_jobs)
+
+
+def _in_dask_task() -> bool:
+    worker = sys.modules.get("distributed.worker")
+    return hasattr(getattr(worker, "thread_state", None), "execution_state")
+
+
+def uses_other_processes() -> bool:
+    """Whether the user has chosen a joblib backend of processes, and this is not its worker."""
+    backend, _ = get_active_backend(prefer="threads")
+    return not (getattr(backend, "supports_sharedmem", False) or _in_dask_task())
+
+
 @contextmanager
 def thread_map(n_jobs: int | None) -> Iterator[Callable]:
     """A `map` on threads, for tasks of a millisecond: joblib waits ten between looks."""
-    n_threads = effective_n_jobs(n_jobs)
+    n_threads = count_threads(n_jobs)
     with single_threaded_blas(), ThreadPoolExecutor(n_threads) as pool:
         try:
             yield pool.map if n_threads > 1 else map
@@ -51,22 +78,32 @@ def thread_map(n_jobs: int | None) -> Iterator[Callable]:
             pool.shutdown(cancel_futures=True)  # Or Ctrl-C would wait for every task.
 
 
-def _run_share(function: Callable, items: Sequence[Any]) -> list[Any]:
-    with single_threaded_blas():
-        return [function(item) for item in items]
+class _Work:
+    """A function to map, with the model that it is bound to."""
+
+    def __init__(self, function: Callable) -> None:
+        self._function = function
+
+    def __sizeof__(self) -> int:
+        return 1 << 20  # joblib sends a large argument to a Dask worker once, not with each task.
+
+    def run(self, items: Sequence[Any]) -> list[Any]:
+        with single_threaded_blas():
+            return [self._function(item) for item in items]
 
 
 def parallel_map(
     function: Callable, items: Iterable[Any], n_jobs: int | None, shared: bool = False
 ) -> list[Any]:
     """``list(map(function, items))`` on joblib's workers, which `shared` holds to threads."""
-    items = list(items)
-    n_workers = min(effective_n_jobs(n_jobs), len(items))
+    items, work = list(items), _Work(function)
+    elsewhere = not shared and uses_other_processes()
+    n_workers = min((effective_n_jobs if elsewhere else count_threads)(n_jobs), len(items))
     if n_workers <= 1:
-        return _run_share(function, items)
+        return work.run(items)
     size = max(1, len(items) // (16 * n_workers))
-    shares = Parallel(n_workers, prefer="threads", require="sharedmem" if shared else None)(
-        delayed(_run_share)(function, items[start : start + size])
+    shares = Parallel(n_workers, backend=None if elsewhere else "threading")(
+        delayed(_Work.run)(work, items[start : start + size])
         for start in range(0, len(items), size)
     )
     return [result for share in shares for result in share]

@@ -1,6 +1,7 @@
 """`EnergyAnnealingPredictor`: the global energy of Krogh and Riis, over both networks."""
 
 import zlib
+from collections.abc import Iterator
 from copy import copy
 from numbers import Integral
 from typing import Any, ClassVar, NamedTuple, Self
@@ -299,14 +300,19 @@ class EnergyAnnealingPredictor(StatesMixin, ProteinEstimator):
     def _anneal(self, protein: Features, evidence: Evidence) -> tuple[Chain, Annealing]:
         # The seed comes from the sequence, so neither the batch nor its order matters.
         seed = self.seed_ << 32 | zlib.crc32(protein.sequence.encode())
-        temperatures = np.geomspace(self.start_temperature, self.end_temperature, self.n_sweeps)
-        chain = evidence.chain()
-        return chain, anneal(chain, self.weights_, VARIANTS[self.energy_].rules, temperatures, seed)
+        chain, rules = evidence.chain(), VARIANTS[self.energy_].rules
+        return chain, anneal(chain, self.weights_, rules, self._temperatures(), seed)
+
+    def _temperatures(self) -> np.ndarray:
+        return np.geomspace(self.start_temperature, self.end_temperature, self.n_sweeps)
+
+    def _evidence(self, protein: Features, local: Any) -> Evidence:
+        scorer, variant = self.sheet_._scorer(protein), VARIANTS[self.energy_]
+        return gather(local.probabilities, scorer, variant, self.n_candidates)
 
     def _predict_one(self, item: tuple[Features, Any]) -> Annotation:
-        (protein, local), variant = item, VARIANTS[self.energy_]
-        scorer = self.sheet_._scorer(protein)
-        evidence = gather(local.probabilities, scorer, variant, self.n_candidates)
+        protein, local = item
+        evidence = self._evidence(protein, local)
         minimum, run = self._anneal(protein, evidence)
         inputs = evidence.state_inputs(run), evidence.pair_inputs(run)
         probabilities, of_pairs = self._probabilities(*inputs)
@@ -320,12 +326,30 @@ class EnergyAnnealingPredictor(StatesMixin, ProteinEstimator):
         pairs = as_pairs(evidence.pairs[chosen], of_pairs[chosen])
         return annotate(protein.sequence, probabilities, states, pairs)
 
-    def predict(self, X: Any) -> np.ndarray:
-        """An `Annotation` for each protein: states and pairs, with their probabilities."""
+    def _with_local_results(self, X: Any) -> Iterator[tuple[Features, Any]]:
         self._check_parameters()
         proteins = self._begin_predict(X)
         local = self.local_
         if isinstance(local, ProteinEstimator):
             local = copy(local).set_params(n_jobs=self.n_jobs)
-        items = zip(proteins, local.predict(as_column(proteins)), strict=True)
+        return zip(proteins, local.predict(as_column(proteins)), strict=True)
+
+    def predict(self, X: Any) -> np.ndarray:
+        """An `Annotation` for each protein: states and pairs, with their probabilities."""
+        items = self._with_local_results(X)
         return object_array(parallel_map(self._predict_one, items, self.n_jobs))
+
+    def trace(self, X: Any) -> tuple[np.ndarray, np.ndarray]:
+        """The course of the annealing that `predict` runs.
+
+        Returns
+        -------
+        temperatures : array of shape (n_sweeps + 1,)
+            The last is 0, for the final descent.
+        energies : array of shape (n_proteins, n_sweeps + 1)
+        """
+        energies = [
+            self._anneal(protein, self._evidence(protein, local))[1].trace
+            for protein, local in self._with_local_results(X)
+        ]
+        return np.append(self._temperatures(), 0), np.reshape(energies, (-1, self.n_sweeps + 1))

@@ -10,7 +10,7 @@ import numpy as np
 from sklearn.base import TransformerMixin
 from sklearn.utils import Tags
 
-from sklearn_ssp.core.threads import thread_map
+from sklearn_ssp.core.threads import parallel_map, thread_map, uses_other_processes
 from sklearn_ssp.esm import windows
 from sklearn_ssp.esm.cache import FeatureCache
 from sklearn_ssp.esm.checkpoints import PUBLISHED, Checkpoint, find_checkpoint
@@ -97,6 +97,9 @@ class ESMEmbedder(TransformerMixin, Estimator):
         """A column with each protein's `Features`."""
         self._check_parameters()
         sequences = [protein.sequence for protein in as_features(X)]
+        if len(sequences) > 1 and uses_other_processes():
+            # Each process finds the weights and the cache for itself.
+            return as_column(parallel_map(self._transform_one, sequences, self.n_jobs))
         checkpoint = find_checkpoint(self.model, self.weights)
         quantised = self.precision == "int8" or (self.precision == "auto" and self.provider == _CPU)
         cache = None
@@ -111,6 +114,9 @@ class ESMEmbedder(TransformerMixin, Estimator):
             embed = partial(self._embed, encoder, np.float16 if quantised or cache else np.float32)
             known |= self._embed_all(embed, missing, cache)
         return as_column(known[sequence] for sequence in sequences)
+
+    def _transform_one(self, sequence: str) -> Features:
+        return self.transform([sequence])[0, 0]
 
     def _embed(self, encoder: Callable, dtype: type, sequence: str) -> tuple[np.ndarray, ...]:
         if not self.pairs:

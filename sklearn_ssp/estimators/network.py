@@ -4,14 +4,13 @@ from collections.abc import Sequence
 from typing import Any, ClassVar
 
 import numpy as np
-from joblib import effective_n_jobs
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils import check_scalar
 
 from sklearn_ssp.alphabet import STATE_OF_STATE8, STATES8, encode_sequence, encode_states
 from sklearn_ssp.annotation import Annotation
 from sklearn_ssp.core.layers import Proteins, Weights
-from sklearn_ssp.core.threads import parallel_map
+from sklearn_ssp.core.threads import count_threads, parallel_map
 from sklearn_ssp.core.training import Objective, Schedule, train
 from sklearn_ssp.core.trunk import Trunk
 from sklearn_ssp.estimators.base import (
@@ -56,6 +55,11 @@ class NetworkEstimator(ProteinEstimator):
         "mutation_rate": FRACTION,
     }
 
+    @property
+    def _is_listed(self) -> bool:
+        """Whether it reads listed pairs. A wide encoding would only learn those by heart."""
+        return False
+
     def _check_parameters(self) -> None:
         super()._check_parameters()
         if self.width % 2:
@@ -69,7 +73,7 @@ class NetworkEstimator(ProteinEstimator):
         self.scaling_ = fit_scaling([protein.per_residue for protein in proteins])
         size = self.encoding_size
         if size == "auto":
-            size = _FEATURE_ENCODING if width else _PAPER_ENCODING
+            size = _FEATURE_ENCODING if width and not self._is_listed else _PAPER_ENCODING
         self.trunk_ = Trunk(size, self.window, self.n_blocks, self.width, self.context)._asdict()
         return self._inputs(proteins)
 
@@ -92,7 +96,7 @@ class NetworkEstimator(ProteinEstimator):
         """Train a network for each objective and its proteins, side by side."""
         schedule = self._schedule()
         units = self.hidden_size + self.n_blocks * self.width + self.n_residue_features_
-        n_jobs = 1 if self.batch_size * units < _WORTH_THREADS else effective_n_jobs(self.n_jobs)
+        n_jobs = 1 if self.batch_size * units < _WORTH_THREADS else count_threads(self.n_jobs)
         threads_each = max(1, n_jobs // len(tasks))
         with fraction_bar(self.verbose, type(self).__name__, len(tasks) * self.n_epochs) as bar:
 

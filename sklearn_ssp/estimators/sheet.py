@@ -55,7 +55,8 @@ class TwoWindowSheetClassifier(NetworkEstimator):
     window : int, default=9
         Residues in each window. Odd.
     encoding_size : int or "auto", default="auto"
-        Numbers that encode a residue. "auto" is the paper's 3, or 32 with per-residue features.
+        Numbers that encode a residue. "auto" is the paper's 3, or 32 with per-residue features
+        and no listed pairs.
     hidden_size : int, default=10
         Units in the hidden layer, where the two windows meet. 0 leaves it out.
     n_estimators : int, default=1

@@ -1,6 +1,15 @@
 """File formats."""
 
-from sklearn_ssp.io.fasta import FastaRecord, format_fas, read_fasta
+from sklearn_ssp.io.fasta import FastaRecord, read_fasta
 from sklearn_ssp.io.jsonl import format_jsonl, read_jsonl
+from sklearn_ssp.io.layouts import format_fas
+from sklearn_ssp.io.predictions import write_predictions
 
-__all__ = ["FastaRecord", "format_fas", "format_jsonl", "read_fasta", "read_jsonl"]
+__all__ = [
+    "FastaRecord",
+    "format_fas",
+    "format_jsonl",
+    "read_fasta",
+    "read_jsonl",
+    "write_predictions",
+]

@@ -13,6 +13,7 @@ from xopen import xopen
 from sklearn_ssp.errors import InputError
 
 PathLike = str | os.PathLike[str]
+COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst")
 
 
 @contextmanager
@@ -28,10 +29,25 @@ def open_text(path: PathLike, errors: str = "strict") -> Iterator[IO[str]]:
             raise InputError(f"{path} is damaged or cut short: {error}") from error
 
 
-def read_lines(path: PathLike) -> Iterator[tuple[int, str]]:
+def read_lines(path: PathLike, errors: str = "strict") -> Iterator[tuple[int, str]]:
     """Yield the numbered lines of a file."""
-    with open_text(path) as lines:
+    with open_text(path, errors) as lines:
         yield from enumerate(lines, start=1)
+
+
+@contextmanager
+def open_output(path: str) -> Iterator[IO[bytes]]:
+    """Standard output for ``-``, or else a file that appears once it is complete."""
+    if path.endswith(("/", os.sep)) or os.path.isdir(path):
+        raise InputError(f"this output needs the name of a file, not of a folder: {path!r}")
+    # Replacing what /dev/stdout points to would undo a `>>`.
+    if path == "-" or (os.path.exists(path) and os.path.samestat(os.stat(path), os.fstat(1))):
+        sys.stdout.flush()
+        yield sys.stdout.buffer
+        sys.stdout.buffer.flush()
+    else:
+        with write_atomically(path) as stream:
+            yield stream
 
 
 @contextmanager

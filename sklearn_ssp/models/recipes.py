@@ -65,7 +65,41 @@ def _default() -> EnergyAnnealingPredictor:
 
 
 def _esm(name: str) -> StreamingPipeline:
-    stack = EnergyAnnealingPredictor(random_state=0)
+    local = LocalSSClassifier(
+        window=1,
+        encoding_size=128,
+        # The smallest model leaves the most to its head, and behind the largest two cost nothing.
+        n_blocks=6 if name == "esm2-8m" else 3,
+        n_estimators=2 if name in ("esm2-150m", "esm2-650m") else 1,
+        width=96,
+        hidden_size=96,
+        n_states=8,
+        second_stage=False,
+        n_epochs=5,
+        batch_size=4096,
+        learning_rate=0.005,
+        weight_decay=0.1,
+        dropout=0.15,
+        mutation_rate=0.0,
+        random_state=1,
+    )
+    sheet = TwoWindowSheetClassifier(
+        window=3,
+        encoding_size=16,
+        hidden_size=32,
+        n_pair_blocks=8,
+        n_estimators=2,
+        joint=True,
+        n_epochs=5,
+        batch_size=2048,
+        learning_rate=0.008,
+        dropout=0.0,
+        mutation_rate=0.0,
+        random_state=2,
+    )
+    stack = EnergyAnnealingPredictor(
+        local, sheet, pair_weight=2.0, n_sweeps=25, n_steps=200, cv=0.04, random_state=0
+    )
     return StreamingPipeline([("embedder", ESMEmbedder(name)), ("predictor", stack)])
 
 

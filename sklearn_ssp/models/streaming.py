@@ -1,6 +1,7 @@
 """Prediction in memory that does not grow with the number of proteins."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing
 from dataclasses import replace
 from typing import Any
 
@@ -17,15 +18,28 @@ from sklearn_ssp.models.parts import parts_of
 
 _CHUNK_RESIDUES = 100_000
 _PROTEIN_OVERHEAD = 20  # What holding one more protein costs, in residues.
-_EMBEDDED_PER_THREAD = 10_000  # Enough to keep threads busy, and few enough to answer soon.
+_THREADS_SHARE = 10_000  # Enough to keep threads busy, and few enough to answer soon.
 
 
-def predict_stream(model: Any, records: Iterable[tuple]) -> Iterator[Annotation]:
-    """Yield a named annotation for each ``(name, sequence)`` or `FastaRecord`, in order."""
-    for chunk in _chunks(records, _chunk_size(model)):
-        results = model.predict([record[1] for record in chunk])
-        for record, result in zip(chunk, results, strict=True):
-            yield replace(result, name=record[0])
+def predict_stream(
+    model: Any, records: Iterable[tuple], *, client: Any = None
+) -> Generator[Annotation, None, None]:
+    """Yield a named annotation for each ``(name, sequence)`` or `FastaRecord`, in order.
+
+    Given a Dask `client`, its workers do the work, and each gets the model once.
+    """
+    batches: Generator
+    if client is None:
+        chunks = _chunks(records, _chunk_size(model))
+        batches = ((chunk, model.predict([record[1] for record in chunk])) for chunk in chunks)
+    else:
+        from sklearn_ssp.models.cluster import predict_chunks  # It needs the extra.
+
+        batches = predict_chunks(model, _chunks(records, _THREADS_SHARE), client)
+    with closing(batches):
+        for chunk, results in batches:
+            for record, result in zip(chunk, results, strict=True):
+                yield replace(result, name=record[0])
 
 
 class StreamingPipeline(StatesMixin, Pipeline):
@@ -40,7 +54,7 @@ class StreamingPipeline(StatesMixin, Pipeline):
 
 def _chunk_size(model: Any) -> int:
     embedders = [part for part in parts_of(model) if isinstance(part, ESMEmbedder)]
-    sizes = [_EMBEDDED_PER_THREAD * effective_n_jobs(one.n_jobs) for one in embedders]
+    sizes = [_THREADS_SHARE * effective_n_jobs(one.n_jobs) for one in embedders]
     return min([_CHUNK_RESIDUES, *sizes])
 
 

@@ -1,0 +1,55 @@
+"""A folder with a file for each protein."""
+
+import errno
+import os
+import re
+import shutil
+import unicodedata
+import uuid
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+
+from sklearn_ssp.io.files import PathLike
+
+_UNSAFE = re.compile(r"[^\w.+-]+")
+_WINDOWS_DEVICE = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\.|$)")
+_LONGEST_STEM = 120  # In bytes.
+
+
+def safe_stem(name: str) -> str:
+    """A file name that stays inside its folder on any system, and is neither hidden nor a flag."""
+    stem = _UNSAFE.sub("_", unicodedata.normalize("NFC", name)).lstrip("._+-")
+    stem = stem.encode()[:_LONGEST_STEM].decode(errors="ignore").rstrip("._") or "protein"
+    return f"_{stem}" if _WINDOWS_DEVICE.match(stem) else stem
+
+
+def write_folder(path: PathLike, files: Iterable[tuple[str, bytes]], suffix: str) -> None:
+    """Write ``(name, content)`` pairs. The files appear once all are whole, and replace none."""
+    folder = Path(path).resolve()
+    existed = folder.exists()
+    partial = (folder if existed else folder.parent) / f".partial-{uuid.uuid4().hex[:8]}"
+    try:
+        partial.mkdir()
+    except OSError as error:
+        error.filename = path
+        raise
+    uses: Counter[str] = Counter()  # Many disks take 'A' and 'a' for one name.
+    try:
+        for name, content in files:
+            stem = unique = safe_stem(name)
+            while uses[unique.casefold()]:
+                uses[stem.casefold()] += 1
+                unique = f"{stem}_{uses[stem.casefold()]}"
+            uses[unique.casefold()] = 1
+            if os.path.lexists(folder / f"{unique}{suffix}"):
+                cause = "exists already: remove it, or choose another folder"
+                raise FileExistsError(errno.EEXIST, cause, os.path.join(path, unique + suffix))
+            (partial / f"{unique}{suffix}").write_bytes(content)
+        if existed:
+            for file in partial.iterdir():
+                file.rename(folder / file.name)
+        else:
+            partial.rename(folder)
+    finally:
+        shutil.rmtree(partial, ignore_errors=True)

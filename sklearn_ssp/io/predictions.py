@@ -1,0 +1,80 @@
+"""Choosing a format, and a file or a folder, for a stream of predictions."""
+
+import os
+from collections.abc import Callable, Iterable
+from itertools import chain, islice
+from pathlib import Path
+from typing import NamedTuple
+
+from sklearn_ssp.annotation import Annotation
+from sklearn_ssp.errors import InputError
+from sklearn_ssp.io import layouts
+from sklearn_ssp.io.files import COMPRESSIONS, PathLike, open_output
+from sklearn_ssp.io.folders import write_folder
+from sklearn_ssp.io.jsonl import format_jsonl
+
+
+class Format(NamedTuple):
+    render: Callable[[Annotation], bytes]
+    header: str = ""
+    holds_one: bool = False
+
+
+FORMATS = {
+    "fas": Format(layouts.format_fas),
+    "jsonl": Format(format_jsonl),
+    "csv": Format(layouts.format_csv, f"{layouts.CSV_HEADER}\n"),
+    "jalview": Format(layouts.format_jalview, "JALVIEW_ANNOTATION\n"),
+    "ss2": Format(layouts.format_ss2, holds_one=True),
+    "horiz": Format(layouts.format_horiz, holds_one=True),
+    "rr": Format(layouts.format_rr, holds_one=True),
+}
+_SYNONYMS = {"jva": "jalview", "annotations": "jalview"}
+_OTHER_ENDINGS = {"htm", "html", "json", "pdf", "png", "svg", "tsv", "xls", "xlsx", "zip"}
+
+
+def _ending(path: PathLike) -> str:
+    plain = Path(path).with_suffix("") if Path(path).suffix in COMPRESSIONS else Path(path)
+    ending = plain.suffix[1:].lower()
+    return _SYNONYMS.get(ending, ending)
+
+
+def write_predictions(
+    annotations: Iterable[Annotation], path: PathLike, format: str | None = None
+) -> None:
+    """Write annotations as they come. Nothing appears under `path` until all are written.
+
+    Parameters
+    ----------
+    annotations : iterable of Annotation
+    path : str or path
+        ``-`` is standard output. For the formats that hold one protein, it names a folder, unless
+        there is one protein and the name has a file's ending.
+    format : {"fas", "jsonl", "csv", "jalview", "ss2", "horiz", "rr"}, optional
+        By default it follows the ending of `path`, and is otherwise "fas".
+    """
+    path, ending = os.fspath(path), _ending(path)
+    if format is None and ending in _OTHER_ENDINGS:
+        raise InputError(f"cannot write .{ending}: the formats are {', '.join(FORMATS)}")
+    name = format or (ending if ending in FORMATS else "fas")
+    if name not in FORMATS:
+        raise InputError(f"there is no format {name!r}: choose from {', '.join(FORMATS)}")
+    render, header, holds_one = FORMATS[name]
+    as_folder = os.path.isdir(path) or path.endswith(("/", os.sep))
+    if holds_one:
+        rest = iter(annotations)
+        first = list(islice(rest, 2))
+        annotations = chain(first, rest)
+        is_taken = path == "-" or (os.path.exists(path) and not os.path.isdir(path))
+        wants_file = is_taken or Path(path).suffix in COMPRESSIONS
+        if len(first) > 1 and wants_file:
+            raise InputError(f"an {name} file holds one protein: name a folder for the output")
+        as_folder |= len(first) > 1 or not (wants_file or ending)
+    if holds_one and as_folder:
+        files = ((layouts.identifier(one), render(one)) for one in annotations)
+        return write_folder(path, files, f".{name}")
+    with open_output(path) as stream:
+        for annotation in annotations:
+            stream.write(header.encode() + render(annotation))
+            header = ""
+        stream.write(header.encode())

@@ -1,0 +1,156 @@
+"""Displays of one protein."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from matplotlib.colors import PowerNorm
+
+from sklearn_ssp.annotation import Annotation, as_annotations
+from sklearn_ssp.errors import InputError
+from sklearn_ssp.plot.canvas import paint
+from sklearn_ssp.plot.display import Display, last_step
+from sklearn_ssp.plot.pair_map import draw_pair_map, pair_marks
+from sklearn_ssp.plot.shapes import Drawing
+from sklearn_ssp.plot.sheets import draw_sheets
+from sklearn_ssp.plot.track import draw_track
+
+_MOST_CELLS_ACROSS = 250
+
+
+def _one(annotation: Any) -> Annotation:
+    if not isinstance(annotation, Annotation | str):
+        raise InputError(f"a display takes one Annotation, not {type(annotation).__name__}")
+    return as_annotations([annotation])[0]
+
+
+def _alone(sequence: Any) -> list:
+    if isinstance(sequence, list | tuple):
+        raise InputError("a display takes one sequence, not a list")
+    return [sequence]
+
+
+class _AnnotationDisplay(Display):
+    _draw: ClassVar[Callable[[Annotation], Drawing]]
+
+    def __init__(self, annotation: Annotation) -> None:
+        self.annotation = _one(annotation)
+
+    def plot(self, ax: Any = None) -> Self:
+        """Draw on `ax`, or on a new figure of a size that suits the chain."""
+        self.ax_ = paint(type(self)._draw(self.annotation), ax, self.annotation.name)
+        return self
+
+    @classmethod
+    def from_predictions(cls, annotation: Annotation, *, ax: Any = None) -> Self:
+        """Draw a predicted or a true annotation."""
+        return cls(annotation).plot(ax)
+
+    @classmethod
+    def from_estimator(
+        cls, estimator: Any, sequence: Any, *, name: str | None = None, ax: Any = None
+    ) -> Self:
+        """Predict one protein, and draw it."""
+        return cls(replace(estimator.predict(_alone(sequence))[0], name=name)).plot(ax)
+
+
+class TrackDisplay(_AnnotationDisplay):
+    """Helices and strands along the chain, with arcs between paired strands and the confidence.
+
+    An arc is fainter where its pairs are less likely. Letters show in chains of up to 130 residues.
+    """
+
+    _draw = draw_track
+
+
+class TopologyDisplay(_AnnotationDisplay):
+    """Each sheet laid flat: arrows numbered in chain order, with a rung for each pair.
+
+    A dashed line joins partners that cannot lie side by side, as where a barrel closes. Strands
+    without a partner are left out.
+    """
+
+    _draw = draw_sheets
+
+
+class PairMapDisplay(Display):
+    """Krogh and Riis's figure 3: true pairs above the diagonal, scores below, helix along it.
+
+    Parameters
+    ----------
+    scores : array of shape (length, length) or (2, length, length), optional
+        From 0 to 1. Of two directions, the higher shows. Without it, the predicted pairs show.
+    truth, prediction : Annotation, optional
+        The helices are the prediction's. Without a truth, its pairs stand above the diagonal.
+    """
+
+    def __init__(
+        self,
+        scores: Any = None,
+        *,
+        truth: Annotation | None = None,
+        prediction: Annotation | None = None,
+    ) -> None:
+        self.scores = None if scores is None else np.asarray(scores)
+        self.truth, self.prediction = (one and _one(one) for one in (truth, prediction))
+
+    def plot(self, ax: Any = None) -> Self:
+        """Draw on `ax`, or on a new figure."""
+        lengths = {len(one) for one in (self.truth, self.prediction) if one}
+        lengths |= set(() if self.scores is None else self.scores.shape[-2:])
+        if len(lengths) != 1:
+            raise InputError(f"scores, truth and prediction need one length, not {sorted(lengths)}")
+        [length], above = lengths, self.truth or self.prediction
+        drawing = draw_pair_map(length, above, self.prediction or self.truth)
+        if self.scores is None and self.prediction:
+            drawing.shapes.extend(pair_marks(self.prediction, below=True))
+        self.ax_ = ax = paint(drawing, ax, above.name if above else None)
+        if self.truth:
+            ax.text(0.98, 0.98, "true", transform=ax.transAxes, ha="right", va="top", size=9)
+            ax.text(0.02, 0.02, "predicted", transform=ax.transAxes, size=9)
+        if self.scores is not None:
+            self._shade(self.scores.reshape(-1, length, length).max(axis=0))
+            ax.set(xlim=drawing.x_limits, ylim=drawing.y_limits)
+        return self
+
+    def _shade(self, scores: np.ndarray) -> None:
+        # A cell takes its highest score, because shrinking an image would wash out thin ladders.
+        cell = -(-len(scores) // _MOST_CELLS_ACROSS)
+        starts = np.arange(0, len(scores), cell)
+        rows = np.maximum.reduceat(np.tril(scores, -1), starts, axis=0)
+        cells, end = np.maximum.reduceat(rows, starts, axis=1), cell * len(starts) + 0.5
+        extent = (0.5, end, end, 0.5)
+        # Probabilities are nearly all small, and need a scale that brings the small ones out.
+        scale = PowerNorm(0.5 if scores.mean() < 0.05 else 1, 0, 1)
+        self.image_ = self.ax_.imshow(cells, "Greys", scale, extent=extent, interpolation="nearest")
+        bar = self.ax_.inset_axes([1.03, 0.25, 0.03, 0.5])
+        self.figure_.colorbar(self.image_, cax=bar, label="score")
+
+    @classmethod
+    def from_predictions(
+        cls, truth: Annotation | None, prediction: Annotation, *, scores: Any = None, ax: Any = None
+    ) -> Self:
+        """Compare a prediction, or any `scores`, with the truth."""
+        return cls(scores, truth=truth, prediction=prediction).plot(ax)
+
+    @classmethod
+    def from_estimator(
+        cls,
+        estimator: Any,
+        sequence: Any,
+        truth: Annotation | None = None,
+        *,
+        calibrated: bool = True,
+        ax: Any = None,
+    ) -> Self:
+        """Show the map of a pair network, alone or in a stack, pipeline or search.
+
+        `calibrated=False` shows the network's own outputs, as the paper does.
+        """
+        final, X = last_step(estimator, _alone(sequence))
+        [prediction], sheet = final.predict(X), getattr(final, "sheet_", final)
+        if not hasattr(sheet, "score_pairs"):
+            raise InputError(f"a {type(final).__name__} has no pair network")
+        [scores] = (sheet.predict_proba if calibrated else sheet.score_pairs)(X)
+        return cls(scores, truth=truth, prediction=prediction).plot(ax)

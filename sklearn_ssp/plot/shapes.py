@@ -1,0 +1,92 @@
+"""A picture as plain shapes, which both matplotlib and the report draw."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sklearn_ssp.topology import Ladder, Strand
+
+# Okabe and Ito's colours, which colour-blind readers can tell apart.
+COLOURS = {
+    "helix": "#D55E00",
+    "strand": "#0072B2",
+    "coil": "#767676",
+    "antiparallel": "#56B4E9",
+    "parallel": "#E69F00",
+    "unknown direction": "#000000",
+    "faint": "#C8C8C8",
+}
+STATE_NAMES = {"H": "helix", "E": "strand", "C": "coil"}
+_CURVE_STEPS = np.linspace(0, 1, 23)[:, None]
+
+
+class Shape(NamedTuple):
+    """A filled polygon, or with a `width` (in points) a line."""
+
+    points: Any
+    kind: str  # A key of COLOURS.
+    width: float = 0.0
+    opacity: float = 1.0
+    dashed: bool = False
+    details: str = ""
+
+
+class Text(NamedTuple):
+    x: float
+    y: float
+    text: str
+    colour: str = "black"
+    size: float = 8.0
+
+
+class Drawing(NamedTuple):
+    shapes: list[Shape]
+    texts: list[Text]
+    x_limits: tuple[float, float]
+    y_limits: tuple[float, float]  # From the bottom to the top.
+    inches: tuple[float, float]
+    residue_axes: str  # Which of "x" and "y" count residues.
+
+
+def box(left: float, right: float, bottom: float, top: float) -> np.ndarray:
+    return np.array([(left, bottom), (right, bottom), (right, top), (left, top)])
+
+
+def arrow(tail: float, tip: float, half_width: float, head: float) -> np.ndarray:
+    """An arrow along the x axis, whose head is `head` long at most."""
+    neck = tip - np.sign(tip - tail) * min(head, 0.6 * abs(tip - tail))
+    side = [(tail, 0.6 * half_width), (neck, 0.6 * half_width), (neck, half_width)]
+    return np.array([*side, (tip, 0), *((x, -y) for x, y in reversed(side))])
+
+
+def curve(*controls: Any) -> np.ndarray:
+    """Points on the cubic Bezier curve of four points."""
+    t, (a, b, c, d) = _CURVE_STEPS, np.array(controls, dtype=float)
+    return (1 - t) ** 3 * a + 3 * t * (1 - t) * ((1 - t) * b + t * c) + t**3 * d
+
+
+def direction_name(direction: str | None) -> str:
+    return direction or "unknown direction"
+
+
+def opacity_of(probability: float | None) -> float:
+    return 1.0 if probability is None else 0.3 + 0.7 * probability
+
+
+def ladder_probability(ladder: Ladder) -> float | None:
+    known = [pair.probability for pair in ladder.pairs if pair.probability is not None]
+    return sum(known) / len(known) if known else None
+
+
+def describe_strand(index: int, strand: Strand) -> str:
+    return f"strand {index + 1}: residues {strand.start + 1} to {strand.stop}"
+
+
+def describe_ladder(ladder: Ladder) -> str:
+    first, last, probability = ladder.pairs[0], ladder.pairs[-1], ladder_probability(ladder)
+    return (
+        f"strands {ladder.strands[0] + 1} and {ladder.strands[1] + 1}, "
+        f"{direction_name(ladder.direction)}: residues {first.i + 1} to {last.i + 1} face "
+        f"{first.j + 1} to {last.j + 1}"
+        + ("" if probability is None else f", mean probability {probability:.2f}")
+    )
