@@ -1,72 +1,66 @@
-"""Score the default model on the public test sets."""
+"""Score the shipped models on the public test sets."""
+
+from copy import copy
 
 import numpy as np
-from common import data_sets, percent, print_table
+from common import model_parser, percent, print_table
 
 from sklearn_ssp import load_model, metrics
+from sklearn_ssp.estimators.parts import last_step
 
-PROBABILITY_BANDS = [(0, 0.15), (0.15, 0.3), (0.3, 0.5), (0.5, 1)]
-SEPARATION_BANDS = [(3, 12), (12, 24), (24, 1001)]
+PROBABILITY_BANDS = [(0, 0.3), (0.3, 0.5), (0.5, 0.8), (0.8, 1)]
 
 
-def state_row(name, y, results):
-    has_eight = y[0].states8 is not None
-    scores = [metrics.sov_score, metrics.sov_refine_score, metrics.calibration_error]
+def state_scores(stack, X, y):
+    results, has_eight = stack.predict(X), y[0].states8 is not None
+    others = [metrics.sov_score, metrics.sov_refine_score, metrics.calibration_error]
     return (
-        name,
-        f"{100 * metrics.q3_score(y, results):.2f}",
+        *(f"{100 * metrics.q3_score(y, one):.2f}" for one in (results, stack.local_.predict(X))),
         percent(metrics.q8_score(y, results)) if has_eight else "",
-        *(percent(score(y, results)) for score in scores),
+        *(percent(score(y, results)) for score in others),
     )
 
 
-def pair_row(name, y, results, **options):
-    return name, *map(percent, metrics.pair_precision_recall_f1(y, results, **options))
+def pair_scores(stack, X, y, results):
+    minima = copy(stack).set_params(decision="minimum").predict(X)
+    return (
+        *map(percent, metrics.pair_precision_recall_f1(y, results)),
+        percent(metrics.pair_f1_score(y, results, level="strand")),
+        *(percent(metrics.pair_f1_score(y, one)) for one in (stack.sheet_.predict(X), minima)),
+    )
 
 
-def print_trust(y, results):
-    """How often a predicted pair is right, by what the user can see of it."""
+def trust(y, results):
+    """For each band of probability: its share of the pairs, its mean, and how many are right."""
     rows = []
     for label, result in zip(y, results, strict=True):
         true = {pair[:2] for pair in label.pairs}
-        rows += [(pair.probability, pair.j - pair.i, pair[:2] in true) for pair in result.pairs]
-    probability, separation, right = np.array(rows).T
-    groups = {
-        f"probability {low} to {high}": (probability > low) & (probability <= high)
-        for low, high in PROBABILITY_BANDS
-    } | {
-        f"{low} to {high - 1} residues apart": (separation >= low) & (separation < high)
-        for low, high in SEPARATION_BANDS
-    }
-    print_table(
-        ["predicted pairs", "share", "mean probability", "right"],
-        [
-            (name, *(percent(one.mean()) for one in (group, probability[group], right[group])))
-            for name, group in groups.items()
-        ],
-    )
+        rows += [(pair.probability, pair[:2] in true) for pair in result.pairs]
+    probability, right = np.array(rows).T
+    for low, high in PROBABILITY_BANDS:
+        band = (probability > low) & (probability <= high)
+        columns = (band, probability[band], right[band]) if band.any() else ()
+        yield " / ".join(f"{100 * column.mean():.0f}" for column in columns)
 
 
 def main():
-    data, model = data_sets(__doc__), load_model()
-    rows = []
-    for name in ("cb513", "ts115", "new364"):
-        X, y = data.load(name)
-        rows.append(state_row(name.upper(), y, model.predict(X)))
-        rows.append(state_row(f"{name.upper()}, `--no-pairs`", y, model.local_.predict(X)))
-    print_table(["", "Q3", "Q8", "SOV'99", "SOV_refine", "calibration error"], rows)
-
-    X, y = data.load("betasheet916")
-    results = model.predict(X)
-    minima = model.set_params(decision="minimum").predict(X)
-    rows = [
-        pair_row("residue pairs", y, results),
-        pair_row("strand pairs", y, results, level="strand"),
-        pair_row('residue pairs, `decision="minimum"`', y, minima),
-        pair_row("residue pairs, the pair network alone", y, model.sheet_.predict(X)),
-    ]
-    print_table(["BetaSheet916", "precision", "recall", "F1"], rows)
-    print_trust(y, results)
+    arguments = model_parser(__doc__).parse_args()
+    states, pairs, bands = [], [], []
+    for name in arguments.models:
+        model = load_model(name, cache=None if name == "default" else arguments.cache)
+        for title in ("CB513", "TS115", "NEW364"):
+            X, y = arguments.data.load(title.lower())
+            states.append((title, f"`{name}`", *state_scores(*last_step(model, X), y)))
+        X, y = arguments.data.load("betasheet916")
+        stack, X = last_step(model, X)
+        results = stack.predict(X)
+        pairs.append((f"`{name}`", *pair_scores(stack, X, y, results)))
+        bands.append((f"`{name}`", *trust(y, results)))
+    scores = ["Q3", "Q3, `--no-pairs`", "Q8", "SOV'99", "SOV_refine", "calibration error"]
+    print_table(["set", "model", *scores], sorted(states, key=lambda row: row[0]))
+    scores = ["precision", "recall", "F1", "strand F1", "F1, pair network alone", "F1, minimum"]
+    print_table(["BetaSheet916", *scores], pairs)
+    print_table(["probability", *(f"{low} to {high}" for low, high in PROBABILITY_BANDS)], bands)
 
 
 if __name__ == "__main__":

@@ -1,9 +1,12 @@
 """Arguments and tables for the benchmark scripts."""
 
 import argparse
+from itertools import chain
 from pathlib import Path
 
 from sets import Sets
+
+from sklearn_ssp.models.recipes import SHIPPED
 
 
 def data_parser(description):
@@ -18,13 +21,20 @@ def data_parser(description):
     return parser
 
 
+def model_parser(description, names=SHIPPED):
+    parser = data_parser(description)
+    parser.add_argument("--models", nargs="+", choices=names, default=list(names))
+    parser.add_argument("--cache", help="a folder for the language model's features")
+    return parser
+
+
 def data_sets(description):
     return data_parser(description).parse_args().data
 
 
 def print_table(header, rows):
     print()
-    for row in (header, ["---"] * len(header), *rows):
+    for row in chain([header, ["---"] * len(header)], rows):
         print("|", " | ".join(map(str, row)), "|", flush=True)
 
 

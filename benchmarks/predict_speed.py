@@ -1,29 +1,13 @@
 """Time `ssp predict` against a network of S4PRED's shape. Needs PyTorch, and Linux."""
 
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 from time import perf_counter
 
 from common import data_sets, print_table
+from timing import run_command
 
 from sklearn_ssp.io import read_fasta
-
-# A child's peak memory starts at its parent's, so a small process launches the timed one.
-LAUNCHER = (
-    "import resource, subprocess, sys, time; start = time.perf_counter(); "
-    "subprocess.run(sys.argv[1:], check=True); "
-    "print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
-)
-
-
-def run_command(fasta, output, *options):
-    """The seconds and megabytes of the whole process."""
-    command = [sys.executable, "-m", "sklearn_ssp", "predict", fasta, "-o", output, *options]
-    report = subprocess.check_output([sys.executable, "-c", LAUNCHER, *command], text=True)
-    seconds, kilobytes = map(float, report.split())
-    return seconds, kilobytes / 1024
 
 
 def peer_speed(sequences):
@@ -48,24 +32,25 @@ def main():
     n_residues, peer = sum(map(len, sequences)), peer_speed(sequences[200::400])
     rows = [("S4PRED's shape, on every 400th protein", "", f"{peer:,.0f}", "1x", "")]
     with tempfile.TemporaryDirectory() as name:
-        short, long, output = (Path(name, file) for file in ("short", "long", "output"))
+        short, long, ten, output = (Path(name, one) for one in ("short", "long", "ten", "output"))
+        ten.write_bytes(Path(proteome).read_bytes() * 10)  # Gzip files join end to end.
         short.write_text(sequences[1][:100])
         long.write_text("".join(sequences)[:35_000])
-        run_command(short, output)  # Compiles, if that is still to do.
+        run_command("predict", short, "-o", output)  # Compiles, if that is still to do.
         jobs = [
             ("proteome, `--no-pairs`", proteome, n_residues, "--no-pairs"),
             ("proteome", proteome, n_residues),
-            ("proteome, `--format jsonl`", proteome, n_residues, "--format", "jsonl"),
+            ("ten proteomes", ten, 10 * n_residues),
             ("one chain of 35,000 residues", long, 35_000),
             ("one chain of 100 residues", short, None),
         ]
         for title, fasta, size, *options in jobs:
-            seconds, megabytes = run_command(fasta, output, *options)
+            seconds, megabytes = run_command("predict", fasta, "-o", output, *options)
             rates = (
                 (f"{size / seconds:,.0f}", f"{size / seconds / peer:,.0f}x") if size else ("", "")
             )
             rows.append((title, f"{seconds:.1f}", *rates, f"{megabytes:.0f}"))
-    print_table(["", "seconds", "residues a second", "speed", "peak MB"], rows)
+    print_table(["job", "seconds", "residues a second", "speed", "peak MB"], rows)
 
 
 if __name__ == "__main__":

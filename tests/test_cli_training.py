@@ -85,3 +85,9 @@ def test_failures_give_a_message_and_lose_nothing(line, cause):
     before, result = files(), ssp(line)
     assert (result.exit_code > 0, result.stdout, files()) == (True, "", before)
     assert cause in result.stderr
+
+
+def test_an_esm_recipe_trains_through_a_cache_that_the_saved_model_forgets(esm, unseen):
+    assert ssp("train chains.jsonl --recipe esm2-8m --cache kept -o mine.joblib").exit_code == 0
+    assert load_model("mine.joblib").score(*unseen) > 0.6
+    assert len(list(Path("kept").rglob("*.npz"))) == 12

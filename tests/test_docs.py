@@ -36,24 +36,31 @@ def users_folder(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     "page", [p for p in PAGES if "```" in p.read_text("utf-8")], ids=lambda p: p.name
 )
-def test_python_examples_and_then_the_pages_commands(page):
+def test_python_examples_and_then_the_pages_commands(page, request):
+    if "esm2-" in "".join(blocks(page, "python") + blocks(page, "sh")):
+        request.getfixturevalue("esm")
     namespace = {}
     for block in blocks(page, "python"):
         exec(block, namespace)
     shown = "".join(blocks(page, "text"))
     for line in "".join(blocks(page, "sh")).splitlines():
         if re.search(r"(^|\| )ssp ", line):
+            line = line.replace("esm2-150m", "esm2-8m")  # The tests download the smallest alone.
             done = subprocess.run(line, shell=True, capture_output=True, text=True)
             assert done.returncode == 0, done.stderr
             if line == "ssp predict examples/proteins.fasta" and shown:
                 assert done.stdout.splitlines()[:2] == shown.splitlines()[:2]
 
 
-def test_docstring_examples():
+@pytest.mark.parametrize("with_esm", [False, True])
+def test_docstring_examples(with_esm, request):
+    if with_esm:
+        request.getfixturevalue("esm")
     names = [module.name for module in pkgutil.walk_packages(sklearn_ssp.__path__, "sklearn_ssp.")]
-    modules = [importlib.import_module(name) for name in names if "__main__" not in name]
+    names = [name for name in names if "__main__" not in name and ("embedder" in name) == with_esm]
+    modules = map(importlib.import_module, names)
     failed, attempted = map(sum, zip(*map(doctest.testmod, modules), strict=True))
-    assert (failed, attempted > 10) == (0, True)
+    assert (failed, attempted > 0) == (0, True)
 
 
 @pytest.mark.parametrize(
@@ -74,7 +81,9 @@ def test_benchmarks_run(script, n_tables, train, monkeypatch, capsys):
     ):
         save_dataset([replace(one, cluster=None) for one in train[1][:7]], f"{name}.jsonl.gz")
     monkeypatch.syspath_prepend(ROOT / "benchmarks")
-    monkeypatch.setattr("sys.argv", [script, "."])
+    monkeypatch.setattr(
+        "sys.argv", [script, ".", *["--models", "default"] * (script == "accuracy")]
+    )
     module = importlib.import_module(script)
     monkeypatch.setattr(module, "SEEDS", [0], raising=False)
     monkeypatch.setattr(module, "N_FOLDS", 2, raising=False)

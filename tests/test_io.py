@@ -24,6 +24,7 @@ def write(tmp_path):
     return write
 
 
+@pytest.mark.filterwarnings("ignore:removing gaps")
 @pytest.mark.parametrize(
     "content",
     [
@@ -86,7 +87,7 @@ def test_a_bad_record_is_named_and_the_rest_can_be_kept(write, bad, message):
         (b"", "no sequence"),
         (b"MKVLAWG\nGGSW\n", "several sequences"),
         (b"SIINFEKLM\nGILGFVFTL\nNLVPMVATV\n", "several sequences"),
-        (b"ubiquitin\nMQIFVKTLTGK\n", "several sequences"),
+        (b"lysate\nMQIFVKTLTGK\n", "several sequences"),
         (b"ubiquitin\tMQIFVKTLTGK\n", "looks like a name"),
         (b"P12345 MQIFVKTLTGK\n", "looks like a name"),
         (CLEAN.encode("utf-16"), "not UTF-8"),

@@ -4,27 +4,32 @@ import joblib
 import numpy as np
 import pytest
 
-from sklearn_ssp import InputError, load_model, metrics
+from sklearn_ssp import ESMEmbedder, InputError, load_model, metrics
 from sklearn_ssp.datasets import load_dataset
 from sklearn_ssp.io import read_fasta
 from sklearn_ssp.models import make_recipe, predict_stream
 from sklearn_ssp.models.archive import read_archive, write_archive
 from sklearn_ssp.models.loading import archive_path
+from sklearn_ssp.models.recipes import SHIPPED
 
 STORED = Path(__file__).with_name("stored")
 UBIQUITIN, *_ = read_fasta(Path(__file__).parents[1] / "examples" / "proteins.fasta")
 
 
-def test_the_default_model_is_small_and_made_by_its_recipe():
+@pytest.mark.parametrize("name", SHIPPED)
+def test_a_shipped_model_is_small_and_made_by_its_recipe(name):
     def settings(model):
         return {key: repr(value) for key, value in model.get_params().items()}
 
-    assert archive_path("default").stat().st_size <= 5_000_000
-    assert settings(load_model()) == settings(make_recipe("default"))
+    assert archive_path(name).stat().st_size <= 5_000_000
+    assert settings(load_model(name)) == settings(make_recipe(name))
 
 
-def test_the_default_model_finds_the_helix_and_first_hairpin_of_ubiquitin():
-    [result] = load_model().predict([UBIQUITIN.sequence])
+@pytest.mark.parametrize("name", ["default", "esm2-8m"])
+def test_shipped_models_find_the_helix_and_first_hairpin_of_ubiquitin(name, request):
+    if name != "default":
+        request.getfixturevalue("esm")
+    [result] = load_model(name).predict([UBIQUITIN.sequence])
     assert (result.states[2:6], result.states[24:30]) == ("EEEE", "HHHHHH")
     assert {(2, 14, "antiparallel"), (4, 12, "antiparallel")} <= {pair[:3] for pair in result.pairs}
 
@@ -42,6 +47,26 @@ def test_streaming_reads_only_a_chunk_ahead():
     assert int(next(records)[0]) < 400
     with pytest.raises(InputError, match="bare strings"):
         list(predict_stream(load_model(), ["MKVL"]))
+
+
+def test_an_esm_model_embeds_a_chunk_at_a_time(esm, monkeypatch):
+    def transform(self, X):
+        sizes.append(len(X))
+        return original(self, X)
+
+    model, sizes, original = load_model("esm2-8m", pairs=False, n_jobs=1), [], ESMEmbedder.transform
+    [expected] = model.predict([UBIQUITIN.sequence])
+    monkeypatch.setattr(ESMEmbedder, "transform", transform)
+    assert set(model.predict([UBIQUITIN.sequence] * 300)) == {expected}
+    assert (expected.pairs, sum(sizes), max(sizes) < 150) == (None, 300, True)
+
+
+def test_a_stored_model_behind_an_embedder_still_predicts_the_same(esm):
+    X, expected = load_dataset(STORED / "format2" / "esm_predictions.jsonl")
+    embedder, stack = joblib.load(STORED / "format2" / "embedder_and_stack.joblib")
+    results = stack.predict(embedder.transform(X))
+    assert metrics.q3_score(expected, results) > 0.97
+    assert metrics.pair_f1_score(expected, results) > 0.9
 
 
 @pytest.mark.parametrize("folder", sorted(STORED.glob("format*")), ids=lambda path: path.name)

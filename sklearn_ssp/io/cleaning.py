@@ -134,8 +134,8 @@ def draft_of(text: str, line: int = 1, header: str = "") -> Draft:
     draft, text = Draft(line, header), text.strip().lstrip("\ufeff")
     if text.startswith(">"):
         draft.refuse(line, "this is FASTA text: read its file with sklearn_ssp.io.read_fasta")
-    if _IDENTIFIER.fullmatch(text):
-        draft.refuse(line, f"{text!r} looks like a name, not like residues")
     for offset, part in enumerate(text.splitlines()):
         draft.add(line + offset, part.strip())
+    if _IDENTIFIER.fullmatch(text):
+        draft.refuse(line, f"{text!r} looks like a name, not like residues")
     return draft

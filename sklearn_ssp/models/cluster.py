@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from sklearn_ssp.errors import InputError
-from sklearn_ssp.models.parts import adjust
+from sklearn_ssp.estimators.parts import adjust
 
 try:
     import distributed

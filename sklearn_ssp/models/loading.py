@@ -12,10 +12,10 @@ from sklearn.utils.validation import check_is_fitted
 from sklearn_ssp.errors import InputError
 from sklearn_ssp.estimators.annealing import EnergyAnnealingPredictor
 from sklearn_ssp.estimators.base import ProteinEstimator
+from sklearn_ssp.estimators.parts import adjust
 from sklearn_ssp.estimators.sheet import TwoWindowSheetClassifier
 from sklearn_ssp.io.files import PathLike
 from sklearn_ssp.models.archive import read_archive
-from sklearn_ssp.models.parts import adjust
 from sklearn_ssp.models.recipes import SHIPPED
 
 

@@ -12,10 +12,10 @@ from sklearn_ssp.estimators.annealing import EnergyAnnealingPredictor
 from sklearn_ssp.estimators.elm import ELMPSOClassifier
 from sklearn_ssp.estimators.embedder import ESMEmbedder
 from sklearn_ssp.estimators.local import LocalSSClassifier
+from sklearn_ssp.estimators.parts import adjust
 from sklearn_ssp.estimators.per_residue import PerResidue
 from sklearn_ssp.estimators.potentials import ThreadingPotentials
 from sklearn_ssp.estimators.sheet import TwoWindowSheetClassifier
-from sklearn_ssp.models.parts import adjust
 from sklearn_ssp.models.streaming import StreamingPipeline
 
 

@@ -13,8 +13,8 @@ from sklearn_ssp.annotation import Annotation, object_array
 from sklearn_ssp.errors import InputError
 from sklearn_ssp.estimators.base import StatesMixin
 from sklearn_ssp.estimators.embedder import ESMEmbedder
+from sklearn_ssp.estimators.parts import parts_of
 from sklearn_ssp.features import as_column, as_features
-from sklearn_ssp.models.parts import parts_of
 
 _CHUNK_RESIDUES = 100_000
 _PROTEIN_OVERHEAD = 20  # What holding one more protein costs, in residues.

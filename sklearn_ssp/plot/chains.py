@@ -9,8 +9,9 @@ from matplotlib.colors import PowerNorm
 
 from sklearn_ssp.annotation import Annotation, as_annotations
 from sklearn_ssp.errors import InputError
+from sklearn_ssp.estimators.parts import last_step
 from sklearn_ssp.plot.canvas import paint
-from sklearn_ssp.plot.display import Display, last_step
+from sklearn_ssp.plot.display import Display
 from sklearn_ssp.plot.pair_map import draw_pair_map, pair_marks
 from sklearn_ssp.plot.shapes import Drawing
 from sklearn_ssp.plot.sheets import draw_sheets

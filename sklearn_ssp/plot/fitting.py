@@ -8,9 +8,10 @@ from matplotlib.ticker import MaxNLocator
 from sklearn_ssp.alphabet import STATES, encode_states
 from sklearn_ssp.annotation import as_annotations
 from sklearn_ssp.errors import InputError
+from sklearn_ssp.estimators.parts import last_step
 from sklearn_ssp.features import as_features
 from sklearn_ssp.plot.canvas import new_axes
-from sklearn_ssp.plot.display import Display, last_step
+from sklearn_ssp.plot.display import Display
 from sklearn_ssp.plot.shapes import COLOURS, STATE_NAMES
 
 _INCHES = (5.0, 3.4)

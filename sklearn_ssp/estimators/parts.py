@@ -1,9 +1,11 @@
-"""Adjusting the estimators inside a model, fitted or not."""
+"""Finding and adjusting the estimators inside a model, fitted or not."""
 
 from collections.abc import Iterator
 from typing import Any
 
 from sklearn.base import BaseEstimator
+from sklearn.frozen import FrozenEstimator
+from sklearn.pipeline import Pipeline
 
 from sklearn_ssp.errors import InputError
 from sklearn_ssp.estimators.base import Estimator
@@ -21,6 +23,17 @@ def parts_of(model: Any) -> Iterator[Estimator]:
         if isinstance(model, Estimator):
             yield model
         yield from parts_of(list(vars(model).values()))
+
+
+def last_step(model: Any, X: Any = None) -> tuple[Any, Any]:
+    """The final estimator of any search or pipeline, and `X` as it reaches that estimator."""
+    if hasattr(model, "best_estimator_"):
+        return last_step(model.best_estimator_, X)
+    if isinstance(model, FrozenEstimator):
+        return last_step(model.estimator, X)
+    if isinstance(model, Pipeline):
+        return last_step(model[-1], X if X is None or len(model) == 1 else model[:-1].transform(X))
+    return model, X
 
 
 def adjust(model: Any, pairs: bool, n_jobs: int | None, **settings: Any) -> Any:

@@ -1,0 +1,94 @@
+"""Time the ESM-2 models against the bare embeddings of `transformers`. Needs Linux."""
+
+import tempfile
+from itertools import accumulate
+from pathlib import Path
+from time import perf_counter
+
+import numpy as np
+from common import model_parser, print_table
+from timing import run_command
+
+from sklearn_ssp.esm.checkpoints import PUBLISHED
+from sklearn_ssp.io import read_fasta
+
+RESIDUES = {"esm2-8m": 100_000, "esm2-35m": 50_000, "esm2-150m": 20_000, "esm2-650m": 6_000}
+TITIN = 35_000
+BATCH_RESIDUES = 1500
+FLOAT32_SHARE = 3
+
+
+def peer_speed(name, sequences, precision):
+    """Residues a second on length-sorted batches, loading and warming up aside."""
+    import torch
+    import transformers
+
+    repository = PUBLISHED[name].repository
+    tokenizer = transformers.EsmTokenizer.from_pretrained(repository)
+    model = transformers.EsmModel.from_pretrained(
+        repository, dtype=getattr(torch, precision), add_pooling_layer=False
+    )
+    batches = [[]]
+    for sequence in sorted(sequences, key=len):
+        # Padding is wasted work, so a batch also ends where the lengths part.
+        batch = batches[-1]
+        if batch and (
+            len(batch) * len(sequence) > BATCH_RESIDUES or len(sequence) > 1.1 * len(batch[0])
+        ):
+            batches.append([])
+        batches[-1].append(sequence)
+    inputs = [tokenizer(batch, padding=True, return_tensors="pt") for batch in batches]
+    with torch.inference_mode():
+        model(**inputs[0])
+        start = perf_counter()
+        for batch in inputs:
+            model(**batch)
+    return sum(map(len, sequences)) / (perf_counter() - start)
+
+
+def measure(name, proteome, folder):
+    count = sum(total <= RESIDUES[name] for total in accumulate(map(len, proteome)))
+    sample, short, usual = proteome[:count], folder / "short", folder / "usual"
+    short.write_text("MKVLAWGGSE")
+    usual.write_text("".join(f">\n{sequence}\n" for sequence in sample))
+    options, speeds = ["--model", name, "-o", folder / "out"], []
+    run_command("predict", short, *options)  # Downloads and compiles, if that is still to do.
+    for mode in (["--no-pairs"], []):
+        start_up, _ = run_command("predict", short, *options, *mode)
+        seconds, megabytes = run_command("predict", usual, *options, *mode)
+        speeds.append(sum(map(len, sample)) / (seconds - start_up))
+    half = peer_speed(name, sample, "bfloat16")
+    full = peer_speed(name, sorted(sample, key=len)[1::FLOAT32_SHARE], "float32")
+    bare, paired = speeds
+    return (
+        f"`{name}`",
+        *(f"{speed:,.0f}" for speed in (paired, bare, half, full)),
+        f"{bare / half:.1f}x / {bare / full:.1f}x",
+        f"{bare / paired - 1:.0%}",
+        f"{start_up:.1f}",
+        f"{megabytes:,.0f}",
+    )
+
+
+def main():
+    parser = model_parser(__doc__, RESIDUES)
+    parser.add_argument("--titin", action="store_true", help="measure one long chain instead")
+    arguments = parser.parse_args()
+    sequences = [record.sequence for record in read_fasta(arguments.data.proteome())]
+    # The peer has no windows for longer chains.
+    proteome = [one for one in np.random.default_rng(0).permutation(sequences) if len(one) <= 1022]
+    with tempfile.TemporaryDirectory() as name:
+        folder, rows = Path(name), []
+        if not arguments.titin:
+            header = ["residues a second", "with pairs", "`--no-pairs`", "bfloat16", "float32"]
+            header += ["speed", "pairs add", "start-up, seconds", "peak MB"]
+            return print_table(header, (measure(one, proteome, folder) for one in arguments.models))
+        (folder / "long").write_text("".join(sequences)[:TITIN])
+        for model in arguments.models:
+            cost = run_command("predict", folder / "long", "--model", model, "-o", folder / "out")
+            rows.append((f"`{model}`", *(f"{number:,.0f}" for number in cost)))
+        print_table([f"one chain of {TITIN:,} residues", "seconds", "peak MB"], rows)
+
+
+if __name__ == "__main__":
+    main()
