@@ -58,6 +58,7 @@ SAME = {
     "latin-1 remark": "\n".join(["REMARK 1.8 \xc5", *LINES]).encode("latin-1"),
     "short lines": [line[:54] for line in LINES],
     "line numbers": [f"{line[:72]}1ABC{k:4}" for k, line in enumerate(LINES)],
+    "pasted": [line.replace(" ", "\xa0") for line in LINES],
     "mmcif": as_mmcif(LINES),
     "atom_site alone": only_atom_site(as_mmcif(LINES)),
     "models": ["MODEL        1", *LINES, "ENDMDL", "MODEL        2", *ELSEWHERE, "ENDMDL"],
@@ -128,8 +129,9 @@ def test_chains_have_the_authors_names():
         (LINES + LINES, "occurs twice"),
         (as_mmcif(LINES)[:-20], "cannot be read"),
         (SAME["gzip"][:-40], "cut short"),
+        (put(LINES, 18, "é"), "not ASCII"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_bad_files_are_named(content, cause):
     with pytest.raises(InputError, match=f"x.pdb.*{cause}"):

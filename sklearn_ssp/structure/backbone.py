@@ -30,6 +30,7 @@ _SIMULATED = {
 }
 # Old files keep line numbers where the element and the charge now stand.
 _PDB_COLUMNS = 76
+_NOT_ASCII = re.compile(r"^(ATOM|HETATM).{0,70}?[^\x00-\x7f]", re.MULTILINE)
 
 
 class _Residue(NamedTuple):
@@ -65,6 +66,8 @@ def read_backbone(text: str) -> tuple[Residues, np.ndarray]:
 
 
 def _first_model(text: str) -> gemmi.Model:
+    if not text.isascii() and (line := _NOT_ASCII.search(text)):
+        raise InputError(f"an atom's line holds a character that is not ASCII: {line[0]!r}")
     try:
         if re.search(r"\n *(data_|_atom_site\.)", f"\n{text}"):
             named = text if re.search(r"^ *data_", text, re.MULTILINE) else f"data_x\n{text}"

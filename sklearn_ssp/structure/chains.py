@@ -56,7 +56,7 @@ def annotate_structure(path: PathLike, on_error: OnError = None) -> list[Annotat
 def _read(path: PathLike) -> Assignment:
     # Remarks come in any encoding, and nothing here depends on them.
     with open_text(path, errors="replace") as stream:
-        text = stream.read()
+        text = stream.read().replace("\xa0", " ")  # As pasted from a web page.
     try:
         return read_classic(text) if TABLE_HEADER in text else assign(*read_backbone(text))
     except InputError as error:
