@@ -103,7 +103,7 @@ def make_features(sequences: Iterable[str], per_residue: Iterable[np.ndarray]) -
 
 def as_features(X: Any) -> list[Features]:
     """Read sequences, or the output of one or several feature steps."""
-    if isinstance(X, str | bytes):
+    if isinstance(X, str | bytes) or hasattr(X, "reverse_complement"):  # Biopython's Seq too.
         raise InputError("X is a bare string: pass a list of sequences, such as [sequence]")
     if hasattr(X, "columns"):
         raise InputError("X is a DataFrame: pass its column of sequences, such as X['sequence']")
@@ -132,6 +132,7 @@ def _read_cell(cell: Any) -> Features:
         sequence = cell if cell.isalpha() and cell.isupper() else _clean(cell)
         return Features(sequence, np.empty((len(sequence), 0), dtype=np.float32))
     hint = " (per-residue arrays go in through make_features)" if hasattr(cell, "shape") else ""
+    hint = " (records go to predict_stream)" if isinstance(cell, tuple) else hint
     raise InputError(f"expected a sequence as a string, not {type(cell).__name__}{hint}")
 
 

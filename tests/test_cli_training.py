@@ -72,7 +72,7 @@ def test_the_table_and_the_json_hold_the_metrics():
         ("train chains.jsonl --recipe best -o m", "choose from default"),
         ("train states.jsonl --recipe krogh-riis -o m", "no beta pair"),
         ("train chains.jsonl --recipe default -o no/m", "no/m: No such file"),
-        ("train chains.jsonl --recipe default -o states.jsonl", "a name for the model"),
+        ("train chains.jsonl --recipe default -o states.jsonl", "use .joblib"),
         ("train folds/fold0.pdb --recipe default -o m", "not a JSON record"),
         ("evaluate chains.jsonl -o chains.jsonl", "would overwrite the input"),
         ("evaluate chains.jsonl --precision int8", "a setting of the ESM-2 models"),

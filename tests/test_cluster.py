@@ -12,10 +12,11 @@ from distributed import Client, LocalCluster
 from sklearn.model_selection import GridSearchCV
 from toys import small_local, small_stack
 
-from sklearn_ssp import ESMEmbedder, load_model
+from sklearn_ssp import ESMEmbedder, InputError, load_model
 from sklearn_ssp.cli import main
 from sklearn_ssp.core.threads import count_threads
 from sklearn_ssp.models import predict_stream
+from sklearn_ssp.models.cluster import connect
 
 EXAMPLE = Path(__file__).parents[1] / "examples" / "proteins.fasta"
 
@@ -39,6 +40,23 @@ def test_the_command_gives_the_serial_output(client):
 def test_a_bad_address_gets_a_message():
     result = predict("--scheduler", "nonsense://127.0.0.1")
     assert (result.exit_code, "no Dask scheduler" in result.stderr) == (1, True)
+
+
+def test_losing_the_scheduler_gets_a_message(monkeypatch):
+    monkeypatch.setattr("sklearn_ssp.models.cluster._CONNECT_SECONDS", 2)
+
+    def records():
+        yield from [(None, "MKVL" * 3000)] * 2
+        cluster.close()
+        yield from [(None, "MKVL" * 3000)] * 8
+
+    options = {"n_workers": 0, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with (
+        LocalCluster(**options) as cluster,
+        connect(cluster.scheduler_address) as own,
+        pytest.raises(InputError, match="scheduler was lost"),
+    ):
+        list(predict_stream(load_model(pairs=False), records(), client=own))
 
 
 def test_joblib_runs_searches_and_prediction_there(client, train, unseen):

@@ -61,6 +61,9 @@ SAME = {
     "windows": "\ufeff" + CLEAN.replace("\n", "\r\n\r\n").strip(),
     "gzip": gzip.compress(CLEAN.encode()),
     "comments": "; from the lab\n" + CLEAN.replace("e\n", "e\n;a note\n") + "; the end\n",
+    "colabfold": "#29\t1\n" + CLEAN,
+    "trimmed clustal": f"CLUSTAL W\n\none   {FIRST}\ntwo   {SECOND}\n      *  .\n",
+    "pandas": f",gene,sequence\n0,one,{FIRST}\n1,two,{SECOND}\n",
     "uniprot": UNIPROT,
     "csv": f'\ufeffLength,Entry,"Sequence"\r\n29,one,{FIRST}\r\n,,\r\n29,"two",{SECOND.lower()}*',
     "tsv": f"seq\tprotein\n{FIRST}\tone\n{SECOND}\ttwo\n",
@@ -82,6 +85,7 @@ def test_other_files_give_what_the_clean_one_does(kind):
         FIRST.lower(),
         f" {FIRST}*\n",
         f"1 {FIRST[:10]}\t{FIRST[10:20]}\n21 {FIRST[20:]} 29",
+        f"{FIRST[:20]}\n{FIRST[20:]}29",
         "\u200b".join(FIRST),
         f"--{FIRST[:5]}..{FIRST[5:]}*-",
     ],
@@ -115,6 +119,13 @@ def test_any_letters_and_length_get_a_label_each(model, sequence):
         ("proteins.fasta", "a name"),
         ("Ac-SDKP", "end group"),
         ("SDKP-NH2", "end group"),
+        ("6xHis-MKVL", "a tag"),
+        ("MKVL 4 aa", "a tag"),
+        (f"{FIRST}\nGB1\n{SECOND}", "a name"),
+        (f"{FIRST}\nLysozyme\n{SECOND}", "a name"),
+        (f"sapiens\n{FIRST}", "a name"),
+        (f"ubiquitin {FIRST}", "a name"),
+        ("Tyr-D-Ala-Gly", "three-letter"),
         ("Met-Lys-Val-Leu-Ala", "three-letter"),
         (f"hypothetical protein\n{FIRST}", "a note"),
         (f"{FIRST}\n;next\n{SECOND}", "comment stands inside"),
@@ -130,7 +141,9 @@ def test_what_cannot_be_read_is_refused_by_cause(model, typed, cause):
     assert cause in result.stderr
 
 
-@pytest.mark.parametrize(("typed", "cause"), [("1ubq", "a name"), (CLEAN, "read_fasta")])
+@pytest.mark.parametrize(
+    ("typed", "cause"), [("1ubq", "a name"), ("nan", "a name"), (CLEAN, "read_fasta")]
+)
 def test_python_takes_neither_an_entrys_name_nor_a_whole_file(model, typed, cause):
     with pytest.raises(InputError, match=cause):
         model.predict([typed])
@@ -143,7 +156,12 @@ def test_python_takes_neither_an_entrys_name_nor_a_whole_file(model, typed, caus
         (UNIPROT[:-8], "cut short", 1),
         (by_biopython("genbank").replace("mqifvktltg ", ""), "not valid genbank", 1),
         (f"id,sequence\na,b,{FIRST}\nc,{SECOND}\n", "3 cells, not 2", 1),
-        ("seq,sequence\nMK,VL\n", "exactly one column", 0),
+        (f"id,sequence\na,NA\nid,sequence\nb,{FIRST}\n", "missing sequence", 1),
+        (">ss_pred\nCCHHHHCC\n" + CLEAN, "holds states", 2),
+        (f">a {(FIRST * 3)[:60]}\nMKVL\n", "line after the name", 0),
+        (f"{FIRST * 2}\n" * 3, "several sequences", 0),
+        ("id,domain\n", "column 'sequence'", 0),
+        ("seq,peptide\nMK,VL\n", "exactly one column", 0),
         ("ATOM      1  N   MET A   1\n", "ssp annotate", 0),
         ("@read\nACGT\n+\nIIII\n", "FASTQ", 0),
         ("{\\rtf1\\ansi\n>one\\\nMKVL}", "plain text", 0),

@@ -130,8 +130,9 @@ def test_chains_have_the_authors_names():
         (as_mmcif(LINES)[:-20], "cannot be read"),
         (SAME["gzip"][:-40], "cut short"),
         (put(LINES, 18, "é"), "not ASCII"),
+        ([*LINES[:-1], LINES[-1][:58]], "cut short"),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_bad_files_are_named(content, cause):
     with pytest.raises(InputError, match=f"x.pdb.*{cause}"):

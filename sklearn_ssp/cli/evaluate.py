@@ -40,7 +40,7 @@ def evaluate(
     from sklearn_ssp.models import load_model, predict_stream
     from sklearn_ssp.progress import progress_bar
 
-    with writing(output, [*datasets, model]) as stream:
+    with writing(output, [*datasets, model], *(() if format_name else ("txt", "json"))) as stream:
         predictor = load_model(model, pairs=not no_pairs, **settings)
         X, y = load_dataset(*datasets)
         results = predict_stream(predictor, ((None, sequence) for sequence in X))

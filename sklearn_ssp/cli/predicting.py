@@ -1,5 +1,6 @@
 """From sequence files to a stream of predictions, for ``predict`` and ``report``."""
 
+import logging
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import ExitStack, closing
 from typing import Any
@@ -35,6 +36,8 @@ def predict_all(
         if scheduler:
             from sklearn_ssp.models.cluster import connect
 
+            for library in ("distributed", "tornado"):  # They log tracebacks of what we report.
+                logging.getLogger(library).setLevel(logging.CRITICAL)
             client = stack.enter_context(connect(scheduler))
             if not client.nthreads():
                 say("Waiting for the cluster's first worker.")

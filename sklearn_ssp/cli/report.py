@@ -25,10 +25,8 @@ def report(fasta: tuple[str, ...], output: str, **settings: Any) -> None:
     from sklearn_ssp.cli.predicting import predict_all, read_all
     from sklearn_ssp.plot.report import render_report, within_limits
 
-    if output.lower().endswith((".pdf", ".png", ".svg")):
-        raise click.UsageError(f"the report is a web page: name it .html, not {output}")
     skipped = Skipped("record(s) or file(s)")
-    with writing(output, [*fasta, settings["model"]]) as stream:
+    with writing(output, [*fasta, settings["model"]], "html", "htm") as stream:
         records = within_limits(read_all(fasta, skipped))
         title = ", ".join(click.format_filename(one, shorten=True) for one in fasta)
         model = click.format_filename(settings["model"], shorten=True)

@@ -65,9 +65,13 @@ def working(output: str, inputs: Iterable[str]) -> Iterator[None]:
 
 
 @contextmanager
-def writing(output: str, inputs: Iterable[str]) -> Iterator[IO[bytes]]:
+def writing(output: str, inputs: Iterable[str], *endings: str) -> Iterator[IO[bytes]]:
     """Open the output before the work begins, so that a bad name costs no time."""
     from sklearn_ssp.io.files import open_output
+    from sklearn_ssp.io.predictions import check_ending
 
-    with working(output, inputs), open_output(output) as stream:
-        yield stream
+    with working(output, inputs):
+        if endings:
+            check_ending(output, endings)
+        with open_output(output) as stream:
+            yield stream

@@ -39,9 +39,9 @@ def train(
     from sklearn_ssp.datasets import load_dataset
     from sklearn_ssp.models import make_recipe
 
-    if output == "-" or ".jsonl" in output.lower():
-        raise click.UsageError(f"-o takes a name for the model, such as mine.joblib, not {output}")
-    with writing(output, datasets) as stream:
+    if output == "-":
+        raise click.UsageError("-o takes a name for the model, such as mine.joblib")
+    with writing(output, datasets, "joblib") as stream:
         model = make_recipe(recipe, pairs=not no_pairs, **settings)
         X, y = load_dataset(*datasets)
         say(f"Fitting {recipe} to {len(X):,} chain(s), {sum(map(len, X)):,} residues.")

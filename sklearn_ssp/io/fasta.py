@@ -1,5 +1,6 @@
 """Sequence files."""
 
+import re
 import warnings
 from collections.abc import Iterator
 from itertools import chain
@@ -9,6 +10,9 @@ from sklearn_ssp.errors import GapNotice, InputError, OnError, report
 from sklearn_ssp.io.cleaning import Draft
 from sklearn_ssp.io.files import PathLike, read_lines
 from sklearn_ssp.io.other_inputs import Lines, other_drafts
+
+# Blank lines, comments, and the length and count with which ColabFold starts a single chain's A3M.
+_PREAMBLE = re.compile(r"|;.*|#[0-9]+\t[0-9]+")
 
 
 class FastaRecord(NamedTuple):
@@ -35,7 +39,7 @@ def read_fasta(path: PathLike, on_error: OnError = None) -> Iterator[FastaRecord
     """
     # Bytes that are not UTF-8 spoil only their own record.
     lines = read_lines(path, errors="surrogateescape")
-    first = next((line for line in lines if line[1].strip()[:1] not in ("", ";")), None)
+    first = next((line for line in lines if not _PREAMBLE.fullmatch(line[1].strip())), None)
     drafts = first and (other_drafts(path, first, lines) or _drafts(chain([first], lines)))
     number, told_of_gaps = 0, False
     for number, draft in enumerate(drafts or (), start=1):

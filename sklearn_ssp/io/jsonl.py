@@ -43,7 +43,10 @@ def read_jsonl(path: PathLike) -> Iterator[Annotation]:
         try:
             yield _parse(orjson.loads(text.lstrip("\ufeff")))
         except orjson.JSONDecodeError as error:
-            raise InputError(f"{path}, line {line}: not a JSON record ({error.msg})") from None
+            hint = "" if "{" in text[:2] else ": 'ssp annotate' makes datasets from structures"
+            raise InputError(
+                f"{path}, line {line}: not a JSON record ({error.msg}){hint}"
+            ) from None
         except (TypeError, ValueError) as error:
             raise InputError(f"{path}, line {line}: {error}") from None
 

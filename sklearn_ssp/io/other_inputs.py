@@ -16,18 +16,20 @@ _BIOPYTHON_FORMATS = {
     "genbank": r"LOCUS +\S+ +\d+ ",
     "swiss": r"ID   .* AA\.$",
     "stockholm": "# STOCKHOLM",
-    "clustal": r"(CLUSTAL|MUSCLE) .*(alignment|\d)",
+    "clustal": r"CLUSTAL( |$)|MUSCLE .*alignment",
 }
 _REFUSED = {
     r"(HEADER|REMARK|CRYST1|MODEL|ATOM)  +\S|REMARK \d|data_": "a structure: 'ssp annotate' gives "
     "its true states",
     r"ID   .* BP\.$|@\S": "EMBL or FASTQ, which hold nucleotides: translate them first",
-    r"\{\\rtf|PK\x03\x04|%PDF|\udcd0\udccf\x11": "a document, spreadsheet or zip archive: save the "
-    "sequences as plain text",
+    r"\{\\rtf|PK\x03\x04|%PDF|\udcd0\udccf\x11|.*\x00ustar": "a document, spreadsheet or archive: "
+    "save the sequences as plain text",
+    r"id, ?seq, ?n,": "a table of predictions, with a row for each residue",
     r"(?i)<(!doctype|html|\?xml)": "a web page or XML: download the FASTA file itself",
     r'\{"': "JSON: 'ssp evaluate' reads dataset files",
 }
 _SEQUENCE_COLUMN = re.compile(r"(?i)((protein|peptide|aa)[ _]?)?seq(uence)?|peptide")
+_PLACEHOLDER = re.compile(r"(?i)na|nan|none|null|tbd|unknown|missing|true|false|not .*|[-.]+")
 _NAME_COLUMN = re.compile(r"(?i)(.*[ _])?(id|name|entry|accession)")
 
 
@@ -57,7 +59,9 @@ def _entries(lines: Lines, format_name: str) -> Iterator[Draft]:
             yield from _parse(entry, line + 1 - len(entry), format_name)
             entry = []
     if entry and format_name == "clustal":
-        yield from _parse(entry, line + 1 - len(entry), format_name)
+        # Editors trim the lines that mark conserved columns, which Biopython then rejects.
+        rows = [text for text in entry if text.strip(" *:.\n") or text == "\n"]
+        yield from _parse(rows, line + 1 - len(entry), format_name)
     elif entry:
         yield Draft(line + 1 - len(entry), "", "the entry is cut short: it has no closing '//'")
 
@@ -82,17 +86,22 @@ def _rows(path: object, lines: Lines, delimiter: str, first_line: int) -> Iterat
     try:
         titles = [title.strip() for title in next(rows)]
         found = [k for k, title in enumerate(titles) if _SEQUENCE_COLUMN.fullmatch(title)]
+        found = [k for k in found if titles[k].lower() == "sequence"] or found
         if len(found) != 1:
-            raise InputError(f"{path} must have exactly one column of sequences")
-        others = [k for k in range(len(titles)) if k != found[0]]
+            raise InputError(f"{path} must have exactly one column 'sequence', not {titles!s:.80}")
+        others = [k for k, title in enumerate(titles) if title and k != found[0]]
         named = [k for k in others if _NAME_COLUMN.fullmatch(titles[k])] or others
         for row in rows:
             line = first_line + rows.line_num - 1
-            if not "".join(row).strip():
+            cells = [cell.strip().lstrip("\ufeff") for cell in row]
+            if not any(cells) or cells == titles:  # Joined files repeat their first row.
                 continue
             if len(row) != len(titles):
                 yield Draft(line, "", f"the row has {len(row)} cells, not {len(titles)}")
-            else:
-                yield draft_of(row[found[0]], line, row[named[0]].strip() if named else "")
+                continue
+            draft = draft_of(cells[found[0]], line, cells[named[0]] if named else "")
+            if _PLACEHOLDER.fullmatch(cells[found[0]]):
+                draft.refuse(line, f"{cells[found[0]]!r} stands for a missing sequence")
+            yield draft
     except csv.Error as error:
         raise InputError(f"{path}, line {first_line + rows.line_num - 1}: {error}") from None

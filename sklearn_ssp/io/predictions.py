@@ -1,7 +1,7 @@
 """Choosing a format, and a file or a folder, for a stream of predictions."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
@@ -39,6 +39,12 @@ def _ending(path: PathLike) -> str:
     return _SYNONYMS.get(ending, ending)
 
 
+def check_ending(path: PathLike, offered: Collection[str]) -> None:
+    """Refuse a name that promises another format than those `offered`."""
+    if (ending := _ending(path)) not in offered and ending in {*FORMATS, *_OTHER_ENDINGS}:
+        raise InputError(f"cannot write .{ending}: use .{', .'.join(offered)}")
+
+
 def write_predictions(
     annotations: Iterable[Annotation], path: PathLike, format: str | None = None
 ) -> None:
@@ -54,8 +60,8 @@ def write_predictions(
         By default it follows the ending of `path`, and is otherwise "fas".
     """
     path, ending = os.fspath(path), _ending(path)
-    if format is None and ending in _OTHER_ENDINGS:
-        raise InputError(f"cannot write .{ending}: the formats are {', '.join(FORMATS)}")
+    if format is None:
+        check_ending(path, FORMATS)
     name = format or (ending if ending in FORMATS else "fas")
     if name not in FORMATS:
         raise InputError(f"there is no format {name!r}: choose from {', '.join(FORMATS)}")
@@ -69,7 +75,7 @@ def write_predictions(
         wants_file = is_taken or Path(path).suffix in COMPRESSIONS
         if len(first) > 1 and wants_file:
             raise InputError(f"an {name} file holds one protein: name a folder for the output")
-        as_folder |= len(first) > 1 or not (wants_file or ending)
+        as_folder |= len(first) > 1 or not (wants_file or ending[:1].isalpha())
     if holds_one and as_folder:
         files = ((layouts.identifier(one), render(one)) for one in annotations)
         return write_folder(path, files, f".{name}")

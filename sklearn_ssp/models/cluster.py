@@ -35,6 +35,8 @@ def _predict(key: str, sequences: list[str]) -> list:
 
 @contextmanager
 def connect(address: str) -> Iterator[Any]:
+    if address.startswith("http"):
+        raise InputError(f"{address} is a web page: give the scheduler's tcp:// address")
     try:
         client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
@@ -58,6 +60,10 @@ def predict_chunks(
                 yield _collect(*pending.popleft())
         while pending:
             yield _collect(*pending.popleft())
+    except Exception as error:  # Its kind depends on what the client was doing at the time.
+        if client.status == "running" and not isinstance(error, distributed.CancelledError):
+            raise
+        raise InputError("the connection to the scheduler was lost") from error
     finally:
         if client.status == "running":
             with suppress(OSError, ValueError):
@@ -82,5 +88,3 @@ def _collect(chunk: list[tuple], future: Any) -> tuple[list[tuple], list]:
         raise InputError(
             f"workers keep dying on the proteins from {chunk[0][0]!r:.62}: give them more memory"
         ) from None
-    except distributed.CancelledError as error:
-        raise InputError(f"the cluster dropped the work: {error}") from None

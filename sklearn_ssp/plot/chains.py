@@ -108,8 +108,7 @@ class PairMapDisplay(Display):
             drawing.shapes.extend(pair_marks(self.prediction, below=True))
         self.ax_ = ax = paint(drawing, ax, above.name if above else None)
         if self.truth:
-            ax.text(0.98, 0.98, "true", transform=ax.transAxes, ha="right", va="top", size=9)
-            ax.text(0.02, 0.02, "predicted", transform=ax.transAxes, size=9)
+            ax.set_xlabel("residue (true pairs above, predicted below)")
         if self.scores is not None:
             self._shade(self.scores.reshape(-1, length, length).max(axis=0))
             ax.set(xlim=drawing.x_limits, ylim=drawing.y_limits)

@@ -56,7 +56,7 @@ class FeatureMapDisplay(Display):
         ax.set_yticks(middles, [STATE_NAMES[STATES[code]] for code in present])
         ax.set(xlabel="feature", ylabel="residues, by true state")
         ax.xaxis.set_major_locator(MaxNLocator(integer=True))
-        self.figure_.colorbar(self.image_, ax=ax)
+        self.figure_.colorbar(self.image_, ax=ax, label="value")
         return self
 
     @classmethod

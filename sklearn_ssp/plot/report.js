@@ -11,7 +11,8 @@ function add(parent, tag, text = "") {
 
 function summarise({ states }) {
   const share = (state) => Math.round((100 * (states.split(state).length - 1)) / states.length);
-  return `${states.length} residues, ${share("H")}% helix, ${share("E")}% strand`;
+  const length = `${states.length} residue${states.length > 1 ? "s" : ""}`;
+  return `${length}, ${share("H")}% helix, ${share("E")}% strand`;
 }
 
 const links = proteins.map((protein, index) => {

@@ -73,6 +73,7 @@ def _first_model(text: str) -> gemmi.Model:
             named = text if re.search(r"^ *data_", text, re.MULTILINE) else f"data_x\n{text}"
             structure = gemmi.make_structure_from_block(gemmi.cif.read_string(named)[0])
         else:
+            _check_last_line(text)
             structure = gemmi.read_pdb_string(f"{text}\n", _PDB_COLUMNS, split_chain_on_ter=True)
     except (RuntimeError, ValueError) as error:
         raise InputError(f"it cannot be read: {' '.join(str(error).split()):.200}") from None
@@ -80,6 +81,12 @@ def _first_model(text: str) -> gemmi.Model:
         raise InputError("it holds no atoms in PDB or mmCIF format")
     structure.remove_waters()
     return structure[0]
+
+
+def _check_last_line(text: str) -> None:
+    *_, before, last = ["", *text.rsplit("\n", 2)]
+    if last[:4] == before[:4] == "ATOM" and len(last) < min(len(before.rstrip()), _PDB_COLUMNS):
+        raise InputError("the last atom's line is cut short")
 
 
 def _chains(model: gemmi.Model) -> list[tuple[str, list[_Residue]]]:
