@@ -8,7 +8,7 @@ from sklearn_ssp.models.archive import write_archive
 from sklearn_ssp.models.loading import archive_path
 from sklearn_ssp.models.recipes import SHIPPED
 
-MOST_RESIDUES = {"esm2-150m": 1_600_000, "esm2-650m": 600_000}
+MOST_RESIDUES = {"esm2-650m": 600_000}
 
 
 def one_of_each_cluster(y, n_residues):

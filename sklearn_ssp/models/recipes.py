@@ -68,9 +68,9 @@ def _esm(name: str) -> StreamingPipeline:
     local = LocalSSClassifier(
         window=1,
         encoding_size=128,
-        # The smallest model leaves the most to its head, and behind the largest two cost nothing.
+        # The smallest model leaves the most to its head, and behind a large one more cost nothing.
         n_blocks=6 if name == "esm2-8m" else 3,
-        n_estimators=2 if name in ("esm2-150m", "esm2-650m") else 1,
+        n_estimators=3 if name in ("esm2-150m", "esm2-650m") else 1,
         width=96,
         hidden_size=96,
         n_states=8,
