@@ -70,13 +70,13 @@ def overview():
     for ax, scores, title in ((states, q3, "CB513 Q3"), (pairs, f1, "BetaSheet916 pair F1")):
         ax.plot(speeds, list(scores.values()), "o-", c=COLOURS["strand"], label="ssp predict")
         for name, speed in zip(names, speeds, strict=True):
-            ax.annotate(name, (speed, scores[name]), (5, 5), textcoords="offset points", size=9)
+            ax.annotate(name, (speed, scores[name]), (7, -2), textcoords="offset points", size=9)
         bare = [(esm_speed(name, "bfloat16"), scores[name]) for name in PUBLISHED]
         label = "the embeddings alone, by transformers in bfloat16"
         ax.plot(*zip(*bare, strict=True), "x:", c=COLOURS["coil"], label=label)
         ax.set(xscale="log", xlabel="residues a second on two cores", ylabel=f"{title} (%)")
         ax.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
-        ax.margins(0.14, 0.12)
+        ax.margins(0.18, 0.2)
     label = "published accuracy, at the speed of a network of that size"
     states.plot(*zip(*peers.values(), strict=True), "s", c=COLOURS["helix"], label=label)
     for name, place in peers.items():
