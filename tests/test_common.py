@@ -142,7 +142,7 @@ def test_the_shortest_chains_and_odd_letters(fitted):
         (pd.DataFrame({"sequence": ["MKVL"]}), "DataFrame"),
         ({"name": "MKVL"}, "not dict"),
         (["MKVL", ""], r"X\[1\]: the sequence is empty"),
-        (["MK VL"], "' ' at position 3"),
+        (["MK_VL"], "'_' stands inside"),
         (["MKVL", np.nan], r"X\[1\]: expected a sequence"),
         ([np.zeros((4, 3))], "make_features"),
         (["ACGT" * 10], "nucleotide"),

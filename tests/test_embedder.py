@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from needs import module_or_unavailable
 from scipy.special import erf, log_expit, softmax
 from sklearn.pipeline import make_pipeline, make_union
-from toys import small_stack
+from toys import small_sheet, small_stack
 
 from sklearn_ssp import ESMEmbedder, InputError
 from sklearn_ssp.core.pair_kernels import SEPARATION_BIN
@@ -145,7 +145,8 @@ def test_the_screen_follows_its_formula():
 def test_a_stack_behind_it_learns_pairs_and_is_saved_without_the_weights():
     step = make_union(ESMEmbedder("esm2-8m"))
     model = make_pipeline(step, small_stack()).fit(X[:25], Y[:25])
-    assert model[-1].sheet_.score(step.transform(X[25:40]), Y[25:40]) > 0.15
+    without = small_sheet().fit(X[:25], Y[:25]).score(X[25:], Y[25:])
+    assert model[-1].sheet_.score(step.transform(X[25:]), Y[25:]) > max(0.1, 3 * without)
     assert len(saved := pickle.dumps(model)) < 1_000_000
     odd = ["M", "GG", "A" * 50, "".join(X)[:1500]]
     assert pickle.loads(saved).predict(odd).tolist() == model.predict(odd).tolist()
