@@ -50,6 +50,11 @@ def open_output(path: str) -> Iterator[IO[bytes]]:
             yield stream
 
 
+def partial_name() -> str:
+    """A hidden name for unfinished output."""
+    return f".partial-{uuid.uuid4().hex[:8]}"
+
+
 @contextmanager
 def write_atomically(path: PathLike) -> Iterator[IO[bytes]]:
     """Write a file that appears under its name only once it is complete."""
@@ -59,7 +64,7 @@ def write_atomically(path: PathLike) -> Iterator[IO[bytes]]:
         return
     target = Path(path).resolve()
     # The name keeps its ending, from which xopen takes the compression.
-    partial = target.with_name(f".partial-{uuid.uuid4().hex[:8]}{target.suffix}")
+    partial = target.with_name(partial_name() + target.suffix)
     try:
         with xopen(partial, "wb", threads=0) as stream:
             if target.exists():

@@ -5,12 +5,11 @@ import os
 import re
 import shutil
 import unicodedata
-import uuid
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
-from sklearn_ssp.io.files import PathLike
+from sklearn_ssp.io.files import PathLike, partial_name
 
 _UNSAFE = re.compile(r"[^\w.+-]+")
 _WINDOWS_DEVICE = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\.|$)")
@@ -28,7 +27,7 @@ def write_folder(path: PathLike, files: Iterable[tuple[str, bytes]], suffix: str
     """Write ``(name, content)`` pairs. The files appear once all are whole, and replace none."""
     folder = Path(path).resolve()
     existed = folder.exists()
-    partial = (folder if existed else folder.parent) / f".partial-{uuid.uuid4().hex[:8]}"
+    partial = (folder if existed else folder.parent) / partial_name()
     try:
         partial.mkdir()
     except OSError as error:

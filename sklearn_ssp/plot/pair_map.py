@@ -1,7 +1,5 @@
 """The marks of an L x L map: pairs on either side of the diagonal, and helices along it."""
 
-import re
-
 from sklearn_ssp.annotation import Annotation
 from sklearn_ssp.plot import shapes
 from sklearn_ssp.plot.shapes import Drawing, Shape
@@ -13,11 +11,8 @@ def draw_pair_map(length: int, above: Annotation | None, along: Annotation | Non
     """The pairs of `above`, and the helices of `along`. Rows run downwards, as in a matrix."""
     end = length + 0.5
     drawn = [Shape([(0.5, 0.5), (end, end)], "faint", 0.6)]
-    for run in re.finditer("H+", along.states if along else ""):
-        details = f"helix: residues {run.start() + 1} to {run.end()}"
-        drawn.append(
-            Shape([[run.start() + 0.5] * 2, [run.end() + 0.5] * 2], "helix", 3, details=details)
-        )
+    for start, stop, details in shapes.helices(along.states if along else ""):
+        drawn.append(Shape([(start, start), (stop, stop)], "helix", 3, details=details))
     drawn += pair_marks(above) if above else []
     side = 4.5 if length <= 300 else 6.5
     return Drawing(drawn, [], (0.5, end), (end, 0.5), (side, side), "xy")

@@ -1,5 +1,7 @@
 """A picture as plain shapes, which both matplotlib and the report draw."""
 
+import re
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -76,6 +78,13 @@ def opacity_of(probability: float | None) -> float:
 def ladder_probability(ladder: Ladder) -> float | None:
     known = [pair.probability for pair in ladder.pairs if pair.probability is not None]
     return sum(known) / len(known) if known else None
+
+
+def helices(states: str) -> Iterator[tuple[float, float, str]]:
+    """Where each helix begins and ends on an axis of residues, and its details."""
+    for run in re.finditer("H+", states):
+        start, stop = run.span()
+        yield start + 0.5, stop + 0.5, f"helix: residues {start + 1} to {stop}"
 
 
 def describe_strand(index: int, strand: Strand) -> str:

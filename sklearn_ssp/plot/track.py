@@ -1,7 +1,5 @@
 """The sequence track: helices and arrows, arcs between paired strands, and confidence."""
 
-import re
-
 import numpy as np
 
 from sklearn_ssp.alphabet import encode_states
@@ -28,10 +26,8 @@ def draw_track(annotation: Annotation) -> Drawing:
     inch = length / width  # In residues.
     drawn = [Shape([(0.5, 0), (length + 0.5, 0)], "coil", 1.2), *_arcs(annotation)]
     top = _ARC_BASE + (_HIGHEST_ARC if len(drawn) > 1 else 0) + 0.1
-    for run in re.finditer("H+", annotation.states):
-        outline = shapes.box(run.start() + 0.5, run.end() + 0.5, -0.26, 0.26)
-        details = f"helix: residues {run.start() + 1} to {run.end()}"
-        drawn.append(Shape(outline, "helix", details=details))
+    for start, stop, details in shapes.helices(annotation.states):
+        drawn.append(Shape(shapes.box(start, stop, -0.26, 0.26), "helix", details=details))
     texts = []
     for index, strand in enumerate(annotation.strands):
         outline = shapes.arrow(strand.start + 0.5, strand.stop + 0.5, _HALF_HEIGHT, 0.12 * inch)
