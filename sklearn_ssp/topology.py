@@ -4,10 +4,6 @@ import re
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
-
 
 class Pair(NamedTuple):
     """Two residues that face each other in a sheet, with ``i < j`` counted from 0."""
@@ -67,13 +63,9 @@ def find_ladders(pairs: Sequence[Pair], strands: Sequence[Strand]) -> tuple[Ladd
 
 def find_sheets(ladders: Sequence[Ladder]) -> tuple[tuple[int, ...], ...]:
     """Group the indices of strands that ladders connect."""
-    if not ladders:
-        return ()
-    ends = np.array([ladder.strands for ladder in ladders]).T
-    size = ends.max() + 1
-    links = coo_array((np.ones(len(ladders)), tuple(ends)), shape=(size, size))
-    _, component = connected_components(links, directed=False)
-    sheets: dict[int, list[int]] = {}
-    for strand in np.unique(ends).tolist():
-        sheets.setdefault(component[strand], []).append(strand)
-    return tuple(map(tuple, sheets.values()))
+    from scipy.cluster.hierarchy import DisjointSet  # Slow to import, and few outputs need it.
+
+    sheets = DisjointSet(sorted({strand for ladder in ladders for strand in ladder.strands}))
+    for ladder in ladders:
+        sheets.merge(*ladder.strands)
+    return tuple(sorted(tuple(sorted(sheet)) for sheet in sheets.subsets()))

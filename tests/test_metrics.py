@@ -147,3 +147,20 @@ def test_intervals_resample_clusters_and_not_residues_or_copies():
         estimate = metrics.summarise(truths * copies, predictions * copies)["q3"]
         assert estimate == pytest.approx((0.5, 0.5 - margin, 0.5 + margin), abs=0.006)
     assert metrics.summarise(truths[:1], predictions[:1])["q3"] == (1, None, None)
+
+
+@given(st.lists(two_labellings, min_size=2, max_size=4))
+def test_a_proteins_segment_overlap_does_not_depend_on_its_neighbours(proteins):
+    truths, predictions = zip(*proteins, strict=True)
+    for score in (metrics.sov_score, metrics.sov_refine_score):
+        for k, weights in enumerate(np.eye(len(proteins))):
+            alone = score([truths[k]], [predictions[k]])
+            assert score(truths, predictions, sample_weight=weights) == pytest.approx(alone)
+
+
+def test_the_summary_passes_over_proteins_that_cannot_give_a_score():
+    hairpin = Annotation("EECCEE", [(0, 5), (1, 4)], states8="EETTEE")
+    hidden = Annotation("HH", [], states8="HH", mask=[0, 0])
+    found = metrics.summarise([hairpin, "HHHH", hidden], [hairpin, "HHCC", hidden])
+    assert (found["q3"].value, found["q8"], found["pair_f1"]) == (0.8, *[(1, None, None)] * 2)
+    assert "q8" not in metrics.summarise(["HH", hidden], ["HH", hidden])

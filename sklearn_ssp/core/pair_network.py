@@ -16,6 +16,7 @@ from sklearn_ssp.core.trunk import Trunk
 
 SIDE_OUTPUTS = 8
 _LARGEST_LOGIT = 30.0
+_MAP_ROWS = 128
 
 
 class PairNetwork(NamedTuple):
@@ -169,9 +170,11 @@ class PairScorer(NamedTuple):
     def maps(self, corrected: bool) -> np.ndarray:
         """Symmetric outputs of shape (2, length, length), zero where residues cannot pair."""
         maps = np.zeros((2, self.length, self.length), dtype=np.float32)
-        for gap in range(MIN_SEPARATION, min(self.length, MAX_SEPARATION + 1)):
-            i, direction = np.divmod(np.arange(2 * (self.length - gap)), 2)
-            rows = np.column_stack([i, i + gap, direction])
-            outputs = expit(self.log_odds(rows) if corrected else self.logits(rows))
-            maps[direction, i, i + gap] = maps[direction, i + gap, i] = outputs
+        slope, offset = self.correction.T if corrected else (1.0, 0.0)
+        gaps = np.arange(MIN_SEPARATION, min(self.length, MAX_SEPARATION + 1))
+        for top in range(0, self.length, _MAP_ROWS):
+            i, gap = np.nonzero(np.arange(top, top + _MAP_ROWS)[:, None] + gaps < self.length)
+            i, j = top + i, top + i + gaps[gap]
+            outputs = expit(self.scores.logits(np.column_stack([i, j])) * slope + offset)
+            maps[:, i, j] = maps[:, j, i] = outputs.T
         return maps

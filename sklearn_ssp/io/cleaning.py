@@ -72,6 +72,8 @@ class Draft:
             return
         try:
             letters = self._letters(text)
+            self._length += len(letters)
+            check_length(self._length)
         except InputError as error:
             return self.refuse(line, str(error))
         if letters and self._end:
@@ -82,17 +84,19 @@ class Draft:
             self._end = (line, "'*' stands inside the sequence")
 
     def _letters(self, text: str) -> str:
+        is_plain = text.isalpha() and text.isupper() and text != "ORIGIN"
+        if is_plain and text.isascii():  # Nearly every line.
+            self._widths.append(len(text))
+            return text
         if _UNDECODED.search(text):
             raise InputError(_NOT_UTF8)
-        if not (text.isalpha() and text.isupper()) or text == "ORIGIN":
+        if not is_plain:
             self._check_for_text(text)
         columns = _LAYOUT.sub("", text)
         self._widths += [len(columns)] if columns.strip("*") else []
         letters, n_gaps = _GAPS.subn("", columns)
         self.had_gaps |= n_gaps > 0
         letters = letters.rstrip("*")
-        self._length += len(letters)
-        check_length(self._length)
         if symbol := _SYMBOL.search(letters):
             is_table = symbol[0] == "," and self.header is None
             raise InputError(f"{symbol[0]!r} stands inside the sequence{_TABLE_HINT * is_table}")

@@ -81,28 +81,25 @@ def pair_mcc_score(
 
 
 def _positions(
-    annotation: Annotation, scored: np.ndarray, direction: str | None
+    annotation: Annotation, mask: np.ndarray | None, direction: str | None
 ) -> set[tuple[int, int]]:
     if direction is not None and direction not in DIRECTIONS:
         raise ValueError(f"direction must be one of {DIRECTIONS} or None, not {direction!r}")
-    return {
-        (pair.i, pair.j)
-        for pair in required(annotation, "pairs")
-        if direction in (None, pair.direction) and scored[pair.i] and scored[pair.j]
-    }
+    found = {(i, j) for i, j, own, _ in required(annotation, "pairs") if direction in (None, own)}
+    return found if mask is None else {(i, j) for i, j in found if mask[i] and mask[j]}
 
 
 def count_residue_pairs(
     truth: Annotation, prediction: Annotation, direction: str | None
 ) -> tuple[int, int, int]:
-    true, predicted = (_positions(one, truth.scored, direction) for one in (truth, prediction))
+    true, predicted = (_positions(one, truth.mask, direction) for one in (truth, prediction))
     return len(true & predicted), len(true), len(predicted)
 
 
 def count_strand_pairs(
     truth: Annotation, prediction: Annotation, direction: str | None
 ) -> tuple[int, int, int]:
-    true, predicted = (_positions(one, truth.scored, direction) for one in (truth, prediction))
+    true, predicted = (_positions(one, truth.mask, direction) for one in (truth, prediction))
     true_strand, predicted_strand = (
         strand_indices(truth.strands),
         strand_indices(prediction.strands),

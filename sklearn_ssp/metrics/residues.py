@@ -5,30 +5,28 @@ from typing import Any
 import numpy as np
 from sklearn import metrics
 
-from sklearn_ssp.alphabet import STATES, STATES8, encode_states
-from sklearn_ssp.metrics.matching import match, required
+from sklearn_ssp.alphabet import STATES
+from sklearn_ssp.metrics.matching import LETTERS, Residues, match
 
-_LETTERS = {"states": STATES, "states8": STATES8}
 _CODES = list(range(len(STATES)))
 
 
 def _pool(
-    y_true: Any, y_pred: Any, sample_weight: Any, true: str = "states", predicted: str = "states"
-) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
-    """Two fields of the annotations, and the weights, with a row for each scored residue."""
-    truths, predictions, weights = zip(*match(y_true, y_pred, sample_weight), strict=True)
-    scored = np.concatenate([truth.scored for truth in truths])
+    y_true: Any, y_pred: Any, sample_weight: Any, field: str = "states"
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each combination of true and predicted state that occurs, once, with its summed weight."""
+    residues, size = Residues(match(y_true, y_pred, sample_weight)), len(LETTERS[field])
+    true, predicted = residues.states(field)
+    weights = None if sample_weight is None else residues.weights[residues.owners]
+    totals = np.bincount(true * size + predicted, weights)
+    return *np.divmod(np.flatnonzero(totals), size), totals[totals != 0]
 
-    def column(annotations: tuple, field: str) -> np.ndarray:
-        values = [required(annotation, field) for annotation in annotations]
-        if field in _LETTERS:
-            return encode_states("".join(values), _LETTERS[field])[scored]
-        return np.concatenate(values)[scored]
 
-    row_weights = (
-        None if sample_weight is None else np.repeat(weights, list(map(len, truths)))[scored]
-    )
-    return column(truths, true), column(predictions, predicted), row_weights
+def _pool_probabilities(
+    y_true: Any, y_pred: Any, sample_weight: Any
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    residues = Residues(match(y_true, y_pred, sample_weight))
+    return residues.states()[0], residues.probabilities(), residues.weights[residues.owners]
 
 
 def _of_state(codes: np.ndarray, state: str | None) -> np.ndarray:
@@ -51,7 +49,7 @@ def q3_score(y_true: Any, y_pred: Any, *, sample_weight: Any = None) -> float:
 
 def q8_score(y_true: Any, y_pred: Any, *, sample_weight: Any = None) -> float:
     """The share of scored residues with the right state among DSSP's eight."""
-    true, predicted, weights = _pool(y_true, y_pred, sample_weight, "states8", "states8")
+    true, predicted, weights = _pool(y_true, y_pred, sample_weight, "states8")
     return float(metrics.accuracy_score(true, predicted, sample_weight=weights))
 
 
@@ -93,7 +91,7 @@ def auc_score(
     y_true: Any, y_pred: Any, *, state: str | None = None, sample_weight: Any = None
 ) -> float:
     """Area under the ROC curve of one state against the rest, or its mean over the true states."""
-    true, probabilities, weights = _pool(y_true, y_pred, sample_weight, predicted="probabilities")
+    true, probabilities, weights = _pool_probabilities(y_true, y_pred, sample_weight)
     states = [STATES[code] for code in np.unique(true)] if state is None else [state]
     areas = [
         metrics.roc_auc_score(
@@ -106,8 +104,7 @@ def auc_score(
 
 def calibration_error(y_true: Any, y_pred: Any, *, sample_weight: Any = None) -> float:
     """The mean gap between the likeliest state's probability and its accuracy, in ten bins."""
-    true, probabilities, weights = _pool(y_true, y_pred, sample_weight, predicted="probabilities")
-    weights = np.ones(len(true)) if weights is None else weights
+    true, probabilities, weights = _pool_probabilities(y_true, y_pred, sample_weight)
     confidence = probabilities.max(axis=1)
     gaps = weights * (confidence - (probabilities.argmax(axis=1) == true))
     bins = np.minimum(confidence * 10, 9).astype(int)

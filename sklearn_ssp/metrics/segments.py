@@ -6,9 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sklearn_ssp.alphabet import encode_states
-from sklearn_ssp.annotation import Annotation
-from sklearn_ssp.metrics.matching import match
+from sklearn_ssp.alphabet import STATES
+from sklearn_ssp.metrics.matching import Residues, match
 
 
 class _Overlaps(NamedTuple):
@@ -18,6 +17,7 @@ class _Overlaps(NamedTuple):
     predicted: np.ndarray
     shared: np.ndarray
     extent: np.ndarray
+    chain_factor: np.ndarray  # SOV_refine's allowance for the whole chain, over its length.
 
 
 def sov_score(y_true: Any, y_pred: Any, *, sample_weight: Any = None) -> float:
@@ -38,46 +38,58 @@ def sov_refine_score(
     return _pooled_overlap(y_true, y_pred, sample_weight, partial(allowance_refine, scale=scale))
 
 
-def allowance_99(pairs: _Overlaps, segment_lengths: np.ndarray, n_states: int) -> np.ndarray:
+def allowance_99(pairs: _Overlaps) -> np.ndarray:
     return np.minimum.reduce([pairs.shared, pairs.true // 2, pairs.predicted // 2])
 
 
-def allowance_refine(
-    pairs: _Overlaps, segment_lengths: np.ndarray, n_states: int, scale: float = 1.0
-) -> np.ndarray:
-    length = segment_lengths.sum()
-    for_the_chain = scale * n_states / np.square(segment_lengths / length).sum()
-    return for_the_chain * pairs.true / length * pairs.shared / pairs.extent
+def allowance_refine(pairs: _Overlaps, scale: float = 1.0) -> np.ndarray:
+    return scale * pairs.chain_factor * pairs.true * pairs.shared / pairs.extent
 
 
 def _pooled_overlap(y_true: Any, y_pred: Any, sample_weight: Any, allowance: Callable) -> float:
-    totals = sum(
-        weight * overlap(truth, prediction, allowance)
-        for truth, prediction, weight in match(y_true, y_pred, sample_weight)
-        if truth.scored.any()
+    residues = Residues(match(y_true, y_pred, sample_weight))
+    return float(np.divide(*overlap(residues, allowance) @ residues.weights))
+
+
+def overlap(residues: Residues, allowance: Callable) -> np.ndarray:
+    """Two rows: each protein's sum, and its normaliser."""
+    (true, predicted), cuts = residues.states(), _cuts(residues)
+    true_starts, predicted_starts = (
+        cuts | (np.diff(states, prepend=0) != 0) for states in (true, predicted)
     )
-    return float(np.divide(*np.asarray(totals)))
-
-
-def overlap(truth: Annotation, prediction: Annotation, allowance: Callable) -> np.ndarray:
-    """The sum and the normaliser of one protein."""
-    positions = np.flatnonzero(truth.scored)
-    true, predicted = (encode_states(one.states)[positions] for one in (truth, prediction))
-    cut = (np.diff(positions) > 1) | np.isin(positions[:-1], truth.breaks or ())
-    true_segment, predicted_segment = (
-        np.concatenate([[0], np.cumsum(cut | (np.diff(states) != 0))])
-        for states in (true, predicted)
+    # Two segments share a run of residues in which neither side starts a new one.
+    starts, true_lengths = _runs(true_starts)
+    predicted_lengths, (runs, shared) = (
+        _runs(predicted_starts)[1],
+        _runs(true_starts | predicted_starts),
     )
-    true_lengths, predicted_lengths = np.bincount(true_segment), np.bincount(predicted_segment)
-
-    agree = true == predicted
-    keys = true_segment[agree] * len(positions) + predicted_segment[agree]
-    keys, shared = np.unique(keys, return_counts=True)
-    first, second = np.divmod(keys, len(positions))
+    runs, shared = np.array([runs, shared])[:, true[runs] == predicted[runs]]
+    first, second = (one.cumsum()[runs] - 1 for one in (true_starts, predicted_starts))
     lengths = true_lengths[first], predicted_lengths[second]
-    pairs = _Overlaps(*lengths, shared, extent=np.add(*lengths) - shared)
 
-    allowed = allowance(pairs, true_lengths, len(np.unique(true)))
-    credit = np.minimum(shared + allowed, pairs.extent) / pairs.extent
-    missed = np.delete(true_lengths, first).sum()
-    return np.array([credit @ pairs.true, pairs.true.sum() + missed])
+    n_states = sum(residues.sums(true[starts] == code, starts) > 0 for code in range(len(STATES)))
+    totals, squares = (residues.sums(true_lengths**power, starts) for power in (1, 2))
+    chain_factors = n_states * totals / np.maximum(squares, 1)
+    pairs = _Overlaps(
+        *lengths, shared, np.add(*lengths) - shared, chain_factors[residues.owners[runs]]
+    )
+    credit = np.minimum(shared + allowance(pairs), pairs.extent) / pairs.extent
+    n_counted = np.maximum(np.bincount(first, minlength=len(starts)), 1)
+    return np.array(
+        [residues.sums(credit * pairs.true, runs), residues.sums(n_counted * true_lengths, starts)]
+    )
+
+
+def _cuts(residues: Residues) -> np.ndarray:
+    """The residues that start a protein, or follow a break or an unscored residue."""
+    cuts = np.append(True, ~residues.scored)
+    for start, truth in zip(np.cumsum([0, *residues.lengths]), residues.truths, strict=False):
+        cuts[start] = True
+        for position in truth.breaks or ():
+            cuts[start + position + 1] = True
+    return cuts[:-1][residues.scored]
+
+
+def _runs(is_start: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    starts = np.flatnonzero(is_start)
+    return starts, np.diff(starts, append=len(is_start))

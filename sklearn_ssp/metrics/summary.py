@@ -1,13 +1,13 @@
 """The main scores at once, each with a bootstrap interval."""
 
 from collections.abc import Iterator
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from sklearn_ssp.alphabet import STATES, STATES8, encode_states
-from sklearn_ssp.annotation import Annotation
-from sklearn_ssp.metrics.matching import match
+from sklearn_ssp.alphabet import STATES
+from sklearn_ssp.metrics.matching import Match, Residues, match
 from sklearn_ssp.metrics.pairs import count_residue_pairs, count_strand_pairs
 from sklearn_ssp.metrics.segments import allowance_99, allowance_refine, overlap
 from sklearn_ssp.model_selection import cluster_codes
@@ -39,42 +39,53 @@ def summarise(
     >>> summarise(["HHHC", "EECC"], ["HHHC", "ECCC"])["q3"]
     Estimate(value=0.875, low=0.75, high=1.0)
     """
-    truths, predictions, _ = zip(*match(y_true, y_pred), strict=True)
+    matches = match(y_true, y_pred)
+    truths = [truth for truth, _, _ in matches]
     keys = [truth.sequence or str(position) for position, truth in enumerate(truths)]
     clusters = cluster_codes(keys, truths)
     # Each score is a ratio of two sums over proteins.
-    sums = {name: np.zeros((clusters.max() + 1, 2)) for name in _NAMES}
-    for cluster, truth, prediction in zip(clusters, truths, predictions, strict=True):
-        for name, *terms in _terms(truth, prediction) if truth.scored.any() else ():
-            sums[name][cluster] += terms
-    rng = np.random.default_rng(random_state)
-    return {name: _estimate(one, n_resamples, rng) for name, one in sums.items() if one[:, 1].any()}
+    sums = {}
+    for field, terms in (("states", _state_terms), ("states8", _q8_terms), ("pairs", _pair_terms)):
+        known = [k for k, one in enumerate(matches) if None not in map(attrgetter(field), one[:2])]
+        for name, *parts in terms([matches[k] for k in known]) if known else ():
+            sums[name] = [np.bincount(clusters[known], one, clusters.max() + 1) for one in parts]
+    names = [name for name in _NAMES if name in sums and sums[name][1].any()]
+    table = np.array([sums[name] for name in names])
+    return dict(zip(names, _estimates(table, n_resamples, random_state), strict=True))
 
 
-def _terms(truth: Annotation, prediction: Annotation) -> Iterator[tuple]:
-    true, predicted = (encode_states(one.states)[truth.scored] for one in (truth, prediction))
-    yield "q3", np.sum(true == predicted), len(true)
-    for code, state in enumerate(STATES):
-        yield f"q{state.lower()}", np.sum(predicted[true == code] == code), np.sum(true == code)
-    if truth.states8 and prediction.states8:
-        same = encode_states(truth.states8, STATES8) == encode_states(prediction.states8, STATES8)
-        yield "q8", same[truth.scored].sum(), len(true)
-    yield "sov", *overlap(truth, prediction, allowance_99)
-    yield "sov_refine", *overlap(truth, prediction, allowance_refine)
-    if truth.pairs is not None and prediction.pairs is not None:
-        right, n_true, n_predicted = count_residue_pairs(truth, prediction, None)
-        yield "pair_precision", right, n_predicted
-        yield "pair_recall", right, n_true
-        yield "pair_f1", 2 * right, n_true + n_predicted
-        right, n_true, n_predicted = count_strand_pairs(truth, prediction, None)
-        yield "strand_pair_f1", 2 * right, n_true + n_predicted
+def _state_terms(matches: list[Match]) -> Iterator[tuple]:
+    residues = Residues(matches)
+    true, predicted = residues.states()
+    counted = {f"q{state.lower()}": true == code for code, state in enumerate(STATES)}
+    for name, own in {"q3": true >= 0, **counted}.items():
+        yield name, residues.sums(own & (true == predicted)), residues.sums(own)
+    yield "sov", *overlap(residues, allowance_99)
+    yield "sov_refine", *overlap(residues, allowance_refine)
 
 
-def _estimate(sums: np.ndarray, n_resamples: int, rng: np.random.Generator) -> Estimate:
-    sums = sums[sums[:, 1] > 0]
-    value = float(np.divide(*sums.sum(axis=0)))
-    if len(sums) < 2:
-        return Estimate(value, None, None)
-    draws = (np.bincount(rng.choice(len(sums), len(sums))) for _ in range(n_resamples))
-    ratios = [np.divide(*(counts @ sums[: len(counts)])) for counts in draws]
-    return Estimate(value, *np.quantile(ratios, [0.025, 0.975]).tolist())
+def _q8_terms(matches: list[Match]) -> Iterator[tuple]:
+    residues = Residues(matches)
+    true, predicted = residues.states("states8")
+    yield "q8", residues.sums(true == predicted), residues.sums(true >= 0)
+
+
+def _pair_terms(matches: list[Match]) -> Iterator[tuple]:
+    for name, count in (("pair", count_residue_pairs), ("strand_pair", count_strand_pairs)):
+        right, n_true, n_predicted = np.transpose([count(*one[:2], None) for one in matches])
+        yield f"{name}_precision", right, n_predicted
+        yield f"{name}_recall", right, n_true
+        yield f"{name}_f1", 2 * right, n_true + n_predicted
+
+
+def _estimates(table: np.ndarray, n_resamples: int, random_state: int) -> Iterator[Estimate]:
+    """From sums of shape (scores, 2, clusters). All scores see the same resamplings."""
+    rng, size = np.random.default_rng(random_state), table.shape[2]
+    draws = (np.bincount(rng.integers(size, size=size), minlength=size) for _ in range(n_resamples))
+    resampled = np.array([table.reshape(-1, size) @ counts for counts in draws])
+    for sums, (above, below) in zip(table, resampled.T.reshape(len(table), 2, -1), strict=True):
+        value, ratios = float(np.divide(*sums.sum(axis=1))), above[below > 0] / below[below > 0]
+        if np.count_nonzero(sums[1]) < 2 or not len(ratios):
+            yield Estimate(value, None, None)
+        else:
+            yield Estimate(value, *np.quantile(ratios, [0.025, 0.975]).tolist())
