@@ -11,7 +11,8 @@ import click
 
 from sklearn_ssp.errors import GapNotice, InputError
 
-_COMPILING = "Compiling for this machine. Only the first run needs this."
+_COMPILING_ONCE = "Compiling for this machine. Only the first run needs this."
+_COMPILING_ALWAYS = "Compiling. To do so only once, set NUMBA_CACHE_DIR to a folder you can write."
 
 
 def say(message: str) -> None:
@@ -39,7 +40,7 @@ class Skipped:
 @contextmanager
 def working(output: str, inputs: Iterable[str]) -> Iterator[None]:
     """Guard the inputs, and turn the work's warnings and failures into messages."""
-    from sklearn_ssp.core.compiled import on_first_compilation
+    from sklearn_ssp.core.compiled import CAN_CACHE, on_first_compilation
 
     if not output:
         raise click.UsageError("-o needs a name")
@@ -50,7 +51,7 @@ def working(output: str, inputs: Iterable[str]) -> Iterator[None]:
             raise click.UsageError("the output would overwrite the input")
     try:
         with (
-            on_first_compilation(lambda: say(_COMPILING)),
+            on_first_compilation(lambda: say(_COMPILING_ONCE if CAN_CACHE else _COMPILING_ALWAYS)),
             warnings.catch_warnings(action="always", category=GapNotice),
         ):
             warnings.showwarning = lambda message, *_, **__: say(f"Note: {message}")

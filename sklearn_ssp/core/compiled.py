@@ -8,8 +8,19 @@ import numpy as np
 from numba import njit
 from numba.core import event
 
+
+def _can_cache() -> bool:
+    """Numba tries NUMBA_CACHE_DIR, the package's folder and the user's cache, and then raises."""
+    try:
+        njit(cache=True)(_can_cache)
+    except RuntimeError:
+        return False
+    return True
+
+
+CAN_CACHE = _can_cache()
 # Without the GIL, kernels run side by side on plain threads.
-_compile = partial(njit, cache=True, nogil=True, error_model="numpy")
+_compile = partial(njit, cache=CAN_CACHE, nogil=True, error_model="numpy")
 # Sums may be reordered into vector instructions. The order is fixed at compile time.
 _REORDER = {"reassoc", "contract", "nsz"}
 
