@@ -55,6 +55,7 @@ class ClusterKFold(BaseCrossValidator):
         self.random_state = random_state
 
     def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
+        """The number of folds."""
         return self.n_splits
 
     def split(

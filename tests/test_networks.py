@@ -182,7 +182,7 @@ def test_each_positive_comes_with_one_negative_of_each_kind(train):
 def test_mutation_swaps_at_its_rate_and_prefers_similar_residues():
     valine, isoleucine, aspartate = 19, 9, 3
     codes = np.full(20_000, valine, dtype=np.int8)
-    mutate(codes, substitution_table(np.arange(20)), 0.25, new_stream(0))
+    mutate(codes, substitution_table(np.arange(20)), codes, 0.25, new_stream(0))
     counts = np.bincount(codes)
     assert counts[valine] / len(codes) == pytest.approx(0.75, abs=0.01)
     assert counts[isoleucine] > 4 * counts[aspartate] > 0

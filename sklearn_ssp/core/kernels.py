@@ -150,8 +150,16 @@ def softmax(logits: np.ndarray) -> np.ndarray:
     return out
 
 
+def cross_entropy(logits: np.ndarray, targets: np.ndarray) -> tuple[float, np.ndarray]:
+    """The summed loss and its gradient. Targets are probabilities, or mark the allowed classes."""
+    if targets.dtype == bool:
+        return _allowed_loss(logits, targets)
+    found = softmax(logits)
+    return -float(np.vdot(targets, np.log(found))), found * targets.sum(axis=1)[:, None] - targets
+
+
 @kernel
-def cross_entropy(logits: np.ndarray, allowed: np.ndarray) -> tuple[float, np.ndarray]:
+def _allowed_loss(logits: np.ndarray, allowed: np.ndarray) -> tuple[float, np.ndarray]:
     """The summed -log probability of each row's allowed classes, and its gradient.
 
     One formula serves exact labels, three-state labels of an eight-state output (several classes

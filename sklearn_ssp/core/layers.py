@@ -44,6 +44,7 @@ class Proteins(NamedTuple):
     pairs: Sequence[np.ndarray] = ()
     pair_features: Sequence[np.ndarray] = ()
     pair_scaling: Any = None
+    profiles: Sequence[np.ndarray] = ()  # For training: what may replace each residue.
 
     def batch(self, members: Sequence[int]) -> Batch:
         codes = np.concatenate([self.codes[k] for k in members])

@@ -1,4 +1,4 @@
-"""Random substitutions by BLOSUM62, which keep a network from memorising its training set."""
+"""Random substitutions, which keep a network from memorising its training set."""
 
 from functools import cache
 
@@ -19,17 +19,24 @@ def blosum62() -> np.ndarray:
 
 
 def substitution_table(codes: np.ndarray) -> np.ndarray:
-    """For each amino acid, the cumulative probabilities of what replaces it."""
+    """For each amino acid, the cumulative probabilities of what replaces it, by BLOSUM62."""
     background = np.bincount(codes, minlength=UNKNOWN)[:UNKNOWN] + 1
-    odds = background * 2 ** (blosum62() / 2) * (1 - np.eye(UNKNOWN))
+    return cumulative(background * 2 ** (blosum62() / 2) * (1 - np.eye(UNKNOWN)))
+
+
+def cumulative(odds: np.ndarray) -> np.ndarray:
+    """A table for `mutate`, from rows of odds for the twenty amino acids."""
     return (odds / odds.sum(axis=1, keepdims=True)).cumsum(axis=1) * (1 - _SHARE_UNKNOWN)
 
 
 @kernel
-def mutate(codes: np.ndarray, table: np.ndarray, rate: float, stream: np.ndarray) -> None:
+def mutate(
+    codes: np.ndarray, table: np.ndarray, rows: np.ndarray, rate: float, stream: np.ndarray
+) -> None:
+    """Replace a share `rate` of the residues, each by a draw from its row of the table."""
     for i in range(len(codes)):
         if codes[i] != UNKNOWN and uniform(stream) < rate:
             draw, substitute = uniform(stream), 0
-            while substitute < UNKNOWN and table[codes[i], substitute] < draw:
+            while substitute < UNKNOWN and table[rows[i], substitute] < draw:
                 substitute += 1
             codes[i] = substitute

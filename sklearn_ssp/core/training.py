@@ -38,10 +38,11 @@ def train(
     rng: np.random.Generator,
     n_jobs: int | None = None,
     advance: Callable[[float], object] = float,
+    start: Weights | None = None,
 ) -> tuple[Weights, np.ndarray]:
-    """Fit a new network to the proteins `members`. Returns it, and each epoch's loss per residue.
+    """Fit a network to the proteins `members`. Returns it, and each epoch's loss per residue.
 
-    `advance` is told after each step how much of an epoch that was.
+    It begins as `start`, or else at random. `advance` is told what share of an epoch each step was.
     """
     lengths = np.array([len(codes) for codes in proteins.codes])
     total = int(lengths[members].sum())
@@ -52,8 +53,14 @@ def train(
     streams = [new_stream(seed) for seed in rng.integers(2**63, size=n_shards)]
 
     def start_pass(weights: Weights, gradients: Weights, slot: int, shard: Sequence[int]) -> Pass:
-        batch = proteins.batch(shard)
-        mutate(batch.codes, table, float(schedule.mutation_rate), streams[slot])
+        batch, rate = proteins.batch(shard), float(schedule.mutation_rate)
+        if proteins.profiles:
+            for k, codes in zip(shard, np.split(batch.codes, batch.bounds[1:-1]), strict=True):
+                # The rate varies, so that the network also sees proteins nearly as they are.
+                own_rate, places = rngs[slot].uniform(0, 2 * rate), np.arange(len(codes))
+                mutate(codes, proteins.profiles[k], places, own_rate, streams[slot])
+        else:
+            mutate(batch.codes, table, batch.codes, rate, streams[slot])
         return Pass(weights, batch, gradients, rngs[slot], schedule.dropout)
 
     def run_shard(slot: int, shard: Sequence[int]) -> float:
@@ -62,9 +69,10 @@ def train(
         run.backward(gradient)
         return loss
 
-    first = start_pass({}, {}, 0, members[:1].tolist())
-    objective(first, members[:1].tolist(), streams[0])
-    optimiser = Optimiser(first.weights, schedule.weight_decay, schedule.learning_rate)
+    if start is None:
+        start = {}
+        objective(start_pass(start, {}, 0, members[:1].tolist()), members[:1].tolist(), streams[0])
+    optimiser = Optimiser(start, schedule.weight_decay, schedule.learning_rate)
     sums = np.zeros((n_shards, len(optimiser.flat)), dtype=np.float32)
     gradients = [optimiser.views(flat) for flat in sums]
     losses, seen = np.zeros(schedule.n_epochs), 0

@@ -57,7 +57,7 @@ SOURCES = {
         formats.read_betasheet916,
     ),
 }
-_PDB = "https://files.rcsb.org/download/{}.cif.gz"
+PDB_URL = "https://files.rcsb.org/download/{}.cif.gz"
 _PDB_ID = re.compile(r"(pdb_[0-9a-z]{8}|[0-9][0-9a-z]{3})(?:[_.:-]?([0-9a-z]+))?", re.I | re.A)
 _SHARED_DOCS = """
 
@@ -133,7 +133,7 @@ def fetch_pdb(
     with progress_bar(verbose, "Fetching", iterable=wanted, unit=" entries") as bar:
         for entry, chain in bar:
             try:
-                url = _PDB.format(entry)
+                url = PDB_URL.format(entry)
                 path = download(url, None, data_home, download_if_missing, mirror, "pdb")
                 chains |= {one.name: one for one in _entry_chains(path, entry, chain, on_error)}
             except InputError as error:

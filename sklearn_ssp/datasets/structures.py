@@ -12,7 +12,7 @@ from sklearn_ssp.annotation import Annotation
 from sklearn_ssp.core.relatives import group_relatives
 from sklearn_ssp.datasets.files import as_dataset
 from sklearn_ssp.errors import InputError, OnError, report
-from sklearn_ssp.io.files import PathLike
+from sklearn_ssp.io.files import COMPRESSIONS, PathLike
 from sklearn_ssp.progress import progress_bar
 from sklearn_ssp.structure.chains import ENDING, annotate_structure
 
@@ -81,7 +81,9 @@ def annotate_files(
     """The chains of each file in turn."""
     # Compressed files hold about four times their size.
     size = sum(
-        file.stat().st_size * (4 if file.suffix == ".gz" else 1) for file in files if file.is_file()
+        file.stat().st_size * (4 if file.suffix in COMPRESSIONS else 1)
+        for file in files
+        if file.is_file()
     )
     n_jobs = n_jobs if size >= _WORTH_PROCESSES and len(files) > 1 else 1
     results = Parallel(n_jobs, return_as="generator")(map(delayed(_annotate_file), files))

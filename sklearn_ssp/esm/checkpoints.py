@@ -32,6 +32,7 @@ PUBLISHED = {
         "facebook/esm2_t33_650M_UR50D", "08e4846e537177426273712802403f7ba8261b6c", 33, 1280
     ),
 }
+TOKENS = {letter: token for token, letter in enumerate("LAGVSERTIDPKQNFYMHWCXBUZO", start=4)}
 _CONFIG, _WEIGHTS = "config.json", "model.safetensors"
 _RUNTIME = ("huggingface_hub", "onnx", "onnxruntime", "safetensors")
 

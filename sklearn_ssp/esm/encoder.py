@@ -7,11 +7,10 @@ import onnxruntime
 
 from sklearn_ssp.core.threads import parallel_map
 from sklearn_ssp.errors import InputError
-from sklearn_ssp.esm.checkpoints import Checkpoint
+from sklearn_ssp.esm.checkpoints import TOKENS, Checkpoint
 from sklearn_ssp.esm.graphs import dense_graph, layer_graph, maps_graph, output_graph
 
 _START, _END, _UNKNOWN = 0, 2, 3
-_TOKENS = {letter: token for token, letter in enumerate("LAGVSERTIDPKQNFYMHWCXBUZO", start=4)}
 # Training blanked this share of the tokens, and inference scales the rest down to match.
 _MASKED_SHARE = 0.15 * 0.8
 
@@ -53,7 +52,7 @@ class Encoder:
 
         A map holds 255 * sqrt(attention) in bytes, with a row and column for each end's token.
         """
-        tokens = [_START, *(_TOKENS.get(letter, _UNKNOWN) for letter in sequence), _END]
+        tokens = [_START, *(TOKENS.get(letter, _UNKNOWN) for letter in sequence), _END]
         x = self._table[None, tokens]
         maps = np.empty((len(heads), len(tokens), len(tokens)), dtype=np.uint8)
         for layer, session in enumerate(self._layers):

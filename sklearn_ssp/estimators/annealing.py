@@ -1,7 +1,7 @@
 """`EnergyAnnealingPredictor`: the global energy of Krogh and Riis, over both networks."""
 
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from copy import copy
 from numbers import Integral
 from typing import Any, ClassVar, NamedTuple, Self
@@ -15,6 +15,7 @@ from sklearn_ssp.core.boltzmann import learn_weights
 from sklearn_ssp.core.calibration import apply_logistic, best_threshold, fit_logistic
 from sklearn_ssp.core.energy import NONE, Chain, find_rows
 from sklearn_ssp.core.evidence import VARIANTS, Evidence, gather, true_chain
+from sklearn_ssp.core.pair_network import PairScorer
 from sklearn_ssp.core.search import Annealing, anneal, most_probable
 from sklearn_ssp.core.threads import parallel_map
 from sklearn_ssp.errors import InputError
@@ -190,7 +191,12 @@ class EnergyAnnealingPredictor(StatesMixin, ProteinEstimator):
 
     def fit(self, X: Any, y: Any) -> Self:
         """Fit both networks, then the energy and the calibration on their held-out outputs."""
-        proteins, labels = self._begin_fit(X, y)
+        return self._fit(*self._begin_fit(X, y))
+
+    def _fit(
+        self, proteins: list[Features], labels: list[Annotation], refine: Callable | None = None
+    ) -> Self:
+        """`refine` gets each pair of fitted networks, and the indices of their proteins."""
         require_pairs(labels)
         rng = self._new_rng()
         self.n_residue_features_ = proteins[0].per_residue.shape[1]
@@ -204,7 +210,10 @@ class EnergyAnnealingPredictor(StatesMixin, ProteinEstimator):
         def fit_without(fold: np.ndarray) -> list[Any]:
             rest = np.setdiff1d(np.arange(len(labels)), fold)
             data = as_column([proteins[k] for k in rest]), object_array(labels[k] for k in rest)
-            return [clone(template).fit(*data) for template in templates]
+            networks = [clone(template).fit(*data) for template in templates]
+            if refine:
+                refine(*networks, rest)
+            return networks
 
         held_out: list[_HeldOut] = []
         for fold in folds:
@@ -238,8 +247,7 @@ class EnergyAnnealingPredictor(StatesMixin, ProteinEstimator):
 
         def examine(item: tuple[Features, Annotation, Any]) -> _HeldOut:
             protein, label, local = item
-            scorer = self.sheet_._scorer(protein)
-            evidence = gather(local.probabilities, scorer, variant, self.n_candidates)
+            evidence, scorer = self._evidence(protein, local)
             if label.pairs is None:
                 return _HeldOut(protein, label, evidence, None)
             # Unscored residues take the local network's state, and so teach nothing false.
@@ -306,13 +314,13 @@ class EnergyAnnealingPredictor(StatesMixin, ProteinEstimator):
     def _temperatures(self) -> np.ndarray:
         return np.geomspace(self.start_temperature, self.end_temperature, self.n_sweeps)
 
-    def _evidence(self, protein: Features, local: Any) -> Evidence:
+    def _evidence(self, protein: Features, local: Any) -> tuple[Evidence, PairScorer]:
         scorer, variant = self.sheet_._scorer(protein), VARIANTS[self.energy_]
-        return gather(local.probabilities, scorer, variant, self.n_candidates)
+        return gather(local.probabilities, scorer, variant, self.n_candidates), scorer
 
     def _predict_one(self, item: tuple[Features, Any]) -> Annotation:
         protein, local = item
-        evidence = self._evidence(protein, local)
+        evidence, _ = self._evidence(protein, local)
         minimum, run = self._anneal(protein, evidence)
         inputs = evidence.state_inputs(run), evidence.pair_inputs(run)
         probabilities, of_pairs = self._probabilities(*inputs)
@@ -349,7 +357,7 @@ class EnergyAnnealingPredictor(StatesMixin, ProteinEstimator):
         energies : array of shape (n_proteins, n_sweeps + 1)
         """
         energies = [
-            self._anneal(protein, self._evidence(protein, local))[1].trace
+            self._anneal(protein, self._evidence(protein, local)[0])[1].trace
             for protein, local in self._with_local_results(X)
         ]
         return np.append(self._temperatures(), 0), np.reshape(energies, (-1, self.n_sweeps + 1))

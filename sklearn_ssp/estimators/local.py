@@ -13,8 +13,9 @@ from sklearn_ssp.core.training import Objective, Schedule, train
 from sklearn_ssp.core.trunk import Trunk
 from sklearn_ssp.errors import InputError
 from sklearn_ssp.estimators.base import FLAG, POSITIVE_COUNT, StatesMixin
-from sklearn_ssp.estimators.network import NetworkEstimator, allowed_states
+from sklearn_ssp.estimators.network import NetworkEstimator
 from sklearn_ssp.estimators.results import annotate
+from sklearn_ssp.estimators.targets import Lesson, allowed_states
 from sklearn_ssp.features import Features
 from sklearn_ssp.model_selection import cluster_codes, cluster_folds
 
@@ -152,6 +153,17 @@ class LocalSSClassifier(StatesMixin, NetworkEstimator):
         self.second_stage_ = self._fit_second_stage(inputs, allowed, held_out, rng)
         return self
 
+    def _study(
+        self,
+        proteins: list[Features],
+        lessons: list[Lesson],
+        schedule: Schedule,
+        rng: np.random.Generator,
+    ) -> None:
+        objective = _objective(self._first_stage, [lesson.states for lesson in lessons])
+        tasks = [(objective, np.arange(len(proteins)))] * len(self.networks_)
+        self.networks_ = self._train(tasks, self._inputs_to_study(proteins, lessons), rng, schedule)
+
     def _fit_second_stage(
         self,
         inputs: Proteins,
@@ -212,8 +224,8 @@ def _second_stage(run: Pass) -> np.ndarray:
     return logits + run.dense("output", hidden, logits.shape[1], gain=0.1)
 
 
-def _objective(network: Callable[[Pass], np.ndarray], allowed: list[np.ndarray]) -> Objective:
+def _objective(network: Callable[[Pass], np.ndarray], targets: list[np.ndarray]) -> Objective:
     def objective(run: Pass, shard: Sequence[int], _: np.ndarray) -> tuple[float, np.ndarray]:
-        return cross_entropy(network(run), np.concatenate([allowed[k] for k in shard]))
+        return cross_entropy(network(run), np.concatenate([targets[k] for k in shard]))
 
     return objective

@@ -7,8 +7,7 @@ import numpy as np
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils import check_scalar
 
-from sklearn_ssp.alphabet import STATE_OF_STATE8, STATES8, encode_sequence, encode_states
-from sklearn_ssp.annotation import Annotation
+from sklearn_ssp.alphabet import encode_sequence
 from sklearn_ssp.core.layers import Proteins, Weights
 from sklearn_ssp.core.threads import count_threads, parallel_map
 from sklearn_ssp.core.training import Objective, Schedule, train
@@ -22,6 +21,7 @@ from sklearn_ssp.estimators.base import (
     POSITIVE_NUMBER,
     ProteinEstimator,
 )
+from sklearn_ssp.estimators.targets import Lesson
 from sklearn_ssp.features import Features
 from sklearn_ssp.progress import fraction_bar
 
@@ -40,6 +40,7 @@ class NetworkEstimator(ProteinEstimator):
     hidden_size: int
     n_epochs: int
     batch_size: int
+    networks_: list[Weights]
 
     _rules: ClassVar[dict[str, Any]] = {
         "window": POSITIVE_COUNT,
@@ -84,6 +85,10 @@ class NetworkEstimator(ProteinEstimator):
             self.scaling_,
         )
 
+    def _inputs_to_study(self, proteins: Sequence[Features], lessons: Sequence[Lesson]) -> Proteins:
+        profiles = [lesson.profile for lesson in lessons if lesson.profile is not None]
+        return self._inputs(proteins)._replace(profiles=profiles)
+
     def _schedule(self) -> Schedule:
         return Schedule(*(getattr(self, name) for name in Schedule._fields))
 
@@ -92,21 +97,27 @@ class NetworkEstimator(ProteinEstimator):
         tasks: Sequence[tuple[Objective, np.ndarray]],
         inputs: Proteins,
         rng: np.random.Generator,
+        further: Schedule | None = None,
     ) -> list[Weights]:
-        """Train a network for each objective and its proteins, side by side."""
-        schedule = self._schedule()
+        """Train a network for each objective and its proteins, side by side.
+
+        With a schedule `further`, the fitted networks go on from where they are.
+        """
+        schedule = further or self._schedule()
+        starts = self.networks_ if further else [None] * len(tasks)
         units = self.hidden_size + self.n_blocks * self.width + self.n_residue_features_
-        n_jobs = 1 if self.batch_size * units < _WORTH_THREADS else count_threads(self.n_jobs)
+        n_jobs = 1 if schedule.batch_size * units < _WORTH_THREADS else count_threads(self.n_jobs)
         threads_each = max(1, n_jobs // len(tasks))
-        with fraction_bar(self.verbose, type(self).__name__, len(tasks) * self.n_epochs) as bar:
+        n_epochs = len(tasks) * schedule.n_epochs
+        with fraction_bar(self.verbose, type(self).__name__, n_epochs) as bar:
 
             def run(job: tuple) -> tuple[Weights, np.ndarray]:
-                (objective, members), own_rng = job
+                (objective, members), own_rng, start = job
                 return train(
-                    objective, inputs, members, schedule, own_rng, threads_each, bar.update
+                    objective, inputs, members, schedule, own_rng, threads_each, bar.update, start
                 )
 
-            jobs = zip(tasks, rng.spawn(len(tasks)), strict=True)
+            jobs = zip(tasks, rng.spawn(len(tasks)), starts, strict=True)
             networks, losses = zip(*parallel_map(run, jobs, n_jobs, shared=True), strict=True)
         self.loss_curve_ = np.mean(losses, axis=0)
         return list(networks)
@@ -121,13 +132,3 @@ def fit_scaling(tables: Sequence[np.ndarray]) -> np.ndarray:
     for table in tables[:: max(1, len(tables) // _SCALING_PROTEINS)]:
         scaler.partial_fit(table.astype(np.float64))
     return np.array([scaler.mean_, scaler.scale_], dtype=np.float32)
-
-
-def allowed_states(label: Annotation, n_states: int) -> np.ndarray:
-    """For each residue, which of the 3 or 8 outputs agree with what is known of it."""
-    if n_states == len(STATES8) and label.states8 is not None:
-        allowed = encode_states(label.states8, STATES8)[:, None] == np.arange(n_states)
-    else:
-        reduced = STATE_OF_STATE8 if n_states == len(STATES8) else np.arange(n_states)
-        allowed = encode_states(label.states)[:, None] == reduced
-    return allowed | ~label.scored[:, None]

@@ -25,13 +25,16 @@ def parts_of(model: Any) -> Iterator[Estimator]:
         yield from parts_of(list(vars(model).values()))
 
 
+def unwrapped(model: Any) -> Any:
+    """The model inside any searches and `FrozenEstimator`s."""
+    if isinstance(model, FrozenEstimator):
+        return unwrapped(model.estimator)
+    return unwrapped(model.best_estimator_) if hasattr(model, "best_estimator_") else model
+
+
 def last_step(model: Any, X: Any = None) -> tuple[Any, Any]:
     """The final estimator of any search or pipeline, and `X` as it reaches that estimator."""
-    if hasattr(model, "best_estimator_"):
-        return last_step(model.best_estimator_, X)
-    if isinstance(model, FrozenEstimator):
-        return last_step(model.estimator, X)
-    if isinstance(model, Pipeline):
+    if isinstance(model := unwrapped(model), Pipeline):
         return last_step(model[-1], X if X is None or len(model) == 1 else model[:-1].transform(X))
     return model, X
 

@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy.special import expit, logit
 
-from sklearn_ssp.alphabet import STRAND, decode_states, encode_states
+from sklearn_ssp.alphabet import decode_states, encode_states
 from sklearn_ssp.annotation import Annotation, object_array
 from sklearn_ssp.core.calibration import against_nothing, best_threshold, fit_logistic
 from sklearn_ssp.core.compiled import new_stream
@@ -21,17 +20,23 @@ from sklearn_ssp.core.pair_network import AllScores, PairNetwork, PairScorer, Sc
 from sklearn_ssp.core.pair_sampling import (
     PairLabels,
     draw_examples,
-    make_pair_labels,
     sampling_rates,
 )
 from sklearn_ssp.core.search import most_probable
 from sklearn_ssp.core.threads import parallel_map
-from sklearn_ssp.core.training import Objective
+from sklearn_ssp.core.training import Objective, Schedule
 from sklearn_ssp.core.trunk import Trunk
 from sklearn_ssp.errors import InputError
 from sklearn_ssp.estimators.base import COUNT, FLAG, NUMBER, POSITIVE_COUNT
-from sklearn_ssp.estimators.network import NetworkEstimator, allowed_states, fit_scaling
-from sklearn_ssp.estimators.results import as_pairs, in_three_states, pair_rows, require_pairs
+from sklearn_ssp.estimators.network import NetworkEstimator, fit_scaling
+from sklearn_ssp.estimators.results import as_pairs, in_three_states, require_pairs
+from sklearn_ssp.estimators.targets import (
+    Lesson,
+    allowed_states,
+    blended_pairs,
+    guess_pairs,
+    true_pairs,
+)
 from sklearn_ssp.features import Features
 from sklearn_ssp.metrics import pair_f1_score
 
@@ -39,7 +44,7 @@ MAX_MAP_LENGTH = 10_000
 _CALIBRATION_PROTEINS, _CALIBRATION_NEGATIVES = 500, 20
 _CALIBRATION_PENALTY = 0.01  # Just enough for a finite fit when a direction never occurs.
 _CANDIDATES = 3
-_TAUGHT_CANDIDATES, _TAUGHT_FLOOR = 16, 0.001
+_TAUGHT_FLOOR = 0.001
 _TEACHERS_SHARE = 0.5  # Of the target, where the true pairs are known too.
 _UNLESS_PAIRED = (-1.0, -1e-6, 0.0)  # Gains for H, E and C that make unpaired residues coil.
 
@@ -196,19 +201,30 @@ class TwoWindowSheetClassifier(NetworkEstimator):
         }
         if self._is_listed:
             self.head_["n_pair_blocks"] = self.n_pair_blocks
-        truths = targets = [_pair_labels(label) for label in labels]
-        if self.teacher is not None:
+        if self.teacher is None:
+            targets = [true_pairs(label) for label in labels]
+        else:
             targets = self._teach(proteins, labels, rng)
         allowed = [allowed_states(label, 8) for label in labels]
         members = np.arange(len(labels)) if self.state_weight or self.teacher else with_pairs
         served = np.ones((1, 2), dtype=bool) if self.joint else np.eye(2, dtype=bool)
-        objective = partial(self._listed_objective, inputs) if self._is_listed else self._objective
-        tasks = [(objective(targets, allowed, directions), members) for directions in served]
+        tasks = [(self._objective(inputs, targets, allowed, own), members) for own in served]
         self.networks_ = self._train(tasks * self.n_estimators, inputs, rng)
         self.shares_ = np.tile(served, (self.n_estimators, 1)) / np.float32(self.n_estimators)
-        sample = rng.permutation(with_pairs)[:_CALIBRATION_PROTEINS]
-        self._calibrate([proteins[k] for k in sample], [truths[k] for k in sample], rng)
+        self._calibrate(proteins, labels, rng)
         return self
+
+    def _study(
+        self,
+        proteins: list[Features],
+        lessons: list[Lesson],
+        schedule: Schedule,
+        rng: np.random.Generator,
+    ) -> None:
+        inputs, everyone = self._inputs_to_study(proteins, lessons), np.arange(len(proteins))
+        targets = [one.pairs for one in lessons], [one.states for one in lessons]
+        tasks = [(self._objective(inputs, *targets, own > 0), everyone) for own in self.shares_]
+        self.networks_ = self._train(tasks, inputs, rng, schedule)
 
     def _teach(
         self, proteins: list[Features], labels: list[Annotation], rng: np.random.Generator
@@ -225,12 +241,8 @@ class TwoWindowSheetClassifier(NetworkEstimator):
         teacher = self._adopt(self.teacher, rng).fit(shown, labels)
 
         def relabel(k: int) -> PairLabels:
-            scorer, truth = teacher._scorer(shown[k]), pair_rows(labels[k])
-            rows = scorer.candidates(_TAUGHT_CANDIDATES, logit(_TAUGHT_FLOOR))
-            guesses = expit(scorer.log_odds(rows))
-            share = 1 if labels[k].pairs is None else _TEACHERS_SHARE
-            values = np.concatenate([share * guesses, np.full(len(truth), 1 - share)])
-            return make_pair_labels(_in_sheet(labels[k]), np.vstack([rows, truth]), values)
+            guesses = guess_pairs(teacher._scorer(shown[k]), _TAUGHT_FLOOR)
+            return blended_pairs(labels[k], [guesses], np.array([_TEACHERS_SHARE]))
 
         return parallel_map(relabel, range(len(labels)), self.n_jobs)
 
@@ -275,8 +287,14 @@ class TwoWindowSheetClassifier(NetworkEstimator):
         return objective
 
     def _objective(
-        self, truths: list[PairLabels], allowed: list[np.ndarray], directions: np.ndarray
+        self,
+        inputs: Proteins,
+        truths: list[PairLabels],
+        allowed: list[np.ndarray],
+        directions: np.ndarray,
     ) -> Objective:
+        if self._is_listed:
+            return self._listed_objective(inputs, truths, allowed, directions)
         network, rates = self._network(), sampling_rates(truths, directions, self.n_negatives)
 
         def objective(
@@ -290,9 +308,11 @@ class TwoWindowSheetClassifier(NetworkEstimator):
         return objective
 
     def _calibrate(
-        self, proteins: list[Features], truths: list[PairLabels], rng: np.random.Generator
+        self, proteins: list[Features], labels: list[Annotation], rng: np.random.Generator
     ) -> None:
         """Undo the sampling's inflation, with examples weighted by the pairs they stand for."""
+        sample = rng.permutation(require_pairs(labels))[:_CALIBRATION_PROTEINS]
+        proteins, truths = [proteins[k] for k in sample], [true_pairs(labels[k]) for k in sample]
         both = np.ones(2, dtype=bool)
         rates = sampling_rates(truths, both, _CALIBRATION_NEGATIVES)
         stream = new_stream(rng.integers(2**63))
@@ -386,13 +406,3 @@ def _within_reach(protein: Features) -> tuple[np.ndarray, np.ndarray]:
     kept = (gaps >= MIN_SEPARATION) & (gaps <= MAX_SEPARATION)
     rows = slice(None) if kept.all() else kept  # A slice copies nothing.
     return protein.pairs[rows], protein.per_pair[rows]
-
-
-def _in_sheet(label: Annotation) -> np.ndarray:
-    return np.where(label.scored, encode_states(label.states) == STRAND, -1)
-
-
-def _pair_labels(label: Annotation) -> PairLabels:
-    in_sheet = np.full(len(label), -1) if label.pairs is None else _in_sheet(label)
-    rows = pair_rows(label)
-    return make_pair_labels(in_sheet, rows, np.ones(len(rows)))

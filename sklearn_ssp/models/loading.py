@@ -5,14 +5,13 @@ from typing import Any
 
 import joblib
 from sklearn.exceptions import NotFittedError
-from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
 from sklearn_ssp.errors import InputError
 from sklearn_ssp.estimators.annealing import EnergyAnnealingPredictor
 from sklearn_ssp.estimators.base import ProteinEstimator
-from sklearn_ssp.estimators.parts import adjust
+from sklearn_ssp.estimators.parts import adjust, unwrapped
 from sklearn_ssp.estimators.sheet import TwoWindowSheetClassifier
 from sklearn_ssp.io.files import PathLike
 from sklearn_ssp.models.archive import read_archive
@@ -69,11 +68,7 @@ def _read_joblib(path: PathLike) -> Any:
 
 def _select(model: Any, name: PathLike, pairs: bool) -> Any:
     """Check the final estimator of any pipeline or search, or swap it for its local network."""
-    if hasattr(model, "best_estimator_"):
-        return _select(model.best_estimator_, name, pairs)
-    if isinstance(model, FrozenEstimator):
-        return _select(model.estimator, name, pairs)
-    if isinstance(model, Pipeline):
+    if isinstance(model := unwrapped(model), Pipeline):
         model.steps[-1] = (model.steps[-1][0], _select(model[-1], name, pairs))
         return model
     if not (isinstance(model, ProteinEstimator) and hasattr(model, "predict")):

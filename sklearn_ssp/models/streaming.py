@@ -47,9 +47,14 @@ class StreamingPipeline(StatesMixin, Pipeline):
 
     def predict(self, X: Any) -> np.ndarray:
         """An `Annotation` for each protein."""
-        chunks = _chunks(enumerate(as_features(X)), _chunk_size(self))
-        columns = (as_column(protein for _, protein in chunk) for chunk in chunks)
+        columns = columns_of(X, self)
         return object_array(one for column in columns for one in Pipeline.predict(self, column))
+
+
+def columns_of(X: Any, model: Any) -> Iterator[np.ndarray]:
+    """`X` in pieces whose features the model can hold at once."""
+    for chunk in _chunks(enumerate(as_features(X)), _chunk_size(model)):
+        yield as_column(protein for _, protein in chunk)
 
 
 def _chunk_size(model: Any) -> int:

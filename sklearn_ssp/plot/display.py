@@ -10,4 +10,5 @@ class Display:
 
     @property
     def figure_(self) -> Any:
+        """The figure that holds ``ax_``."""
         return self.ax_.figure

@@ -9,14 +9,15 @@ import numpy as np
 from sklearn_ssp.alphabet import DIRECTIONS, check_sequence, reduce_states
 from sklearn_ssp.annotation import Annotation
 from sklearn_ssp.errors import InputError, OnError, report
-from sklearn_ssp.io.files import PathLike, open_text
+from sklearn_ssp.io.files import COMPRESSIONS, PathLike, open_text
 from sklearn_ssp.structure.assignment import Assignment
 from sklearn_ssp.structure.backbone import read_backbone
 from sklearn_ssp.structure.classic import TABLE_HEADER, read_classic
 from sklearn_ssp.structure.states import assign
 from sklearn_ssp.topology import Pair
 
-ENDING = re.compile(r"\.(pdb\d*|ent|cif|mmcif|dssp)(\.(gz|bz2|xz|zst))?$", re.IGNORECASE)
+_COMPRESSED = "|".join(map(re.escape, COMPRESSIONS))
+ENDING = re.compile(rf"\.(pdb\d*|ent|cif|mmcif|dssp)({_COMPRESSED})?$", re.IGNORECASE)
 _ALPHA_STEPS = (2.5, 4.5)  # A chain's median distance between neighbours, with a wide margin.
 _FEWEST_STEPS = 4
 

@@ -1,0 +1,138 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from needs import module_or_unavailable
+from scipy.special import log_softmax, softmax
+from toys import small_local, small_sheet, small_stack, toy_proteins
+
+from sklearn_ssp import Annotation, ESMEmbedder, InputError, load_model, metrics
+from sklearn_ssp.alphabet import AMINO_ACIDS
+from sklearn_ssp.core.kernels import cross_entropy
+from sklearn_ssp.core.layers import Proteins
+from sklearn_ssp.core.mutation import cumulative
+from sklearn_ssp.core.training import Schedule, train
+from sklearn_ssp.esm.profiles import Profiler
+from sklearn_ssp.estimators.targets import PairGuesses, blended_pairs, blended_states
+from sklearn_ssp.models import distil
+
+EIGHT = {"n_states": 8, "second_stage": False, "random_state": None}
+
+
+def small_student(**params):
+    parts = {"local": small_local(**EIGHT, n_epochs=1), "sheet": small_sheet(n_epochs=1)}
+    return small_stack(**parts | params)
+
+
+@pytest.fixture(scope="module")
+def teacher():
+    return small_stack(local=small_local(**EIGHT)).fit(*toy_proteins(60, seed=2))
+
+
+def test_a_teacher_outweighs_wrong_labels(teacher, unseen):
+    X, y = toy_proteins(40, seed=3)
+    swap = str.maketrans("HCT", "CHH")
+    wrong = [
+        replace(one, states=one.states.translate(swap), states8=one.states8.translate(swap))
+        for one in y
+    ]
+    student = small_student()
+    plain, taught = (
+        student.fit(X, wrong).local_,
+        distil(student, [teacher], X, wrong, n_epochs=30).local_,
+    )
+    assert plain.score(*unseen) < 0.5 < 0.8 < taught.score(*unseen)
+
+
+def test_a_teacher_gives_pairs_to_chains_without_them(teacher, unseen):
+    X, y = toy_proteins(60, seed=3)
+    labels = [one if k % 10 == 0 else replace(one, pairs=None) for k, one in enumerate(y)]
+    plain = small_student().fit(X, labels)
+    taught = distil(small_student(), [teacher], X, labels, n_epochs=30)
+    before, after = (
+        metrics.pair_f1_score(unseen[1], m.predict(unseen[0])) for m in (plain, taught)
+    )
+    assert after > before + 0.1
+
+
+def test_threads_do_not_change_the_student_and_it_holds_no_teacher(esm):
+    X, y = toy_proteins(8, seed=0)
+    teachers, student = [load_model("esm2-8m")], small_student()
+    first, second = (
+        distil(student.set_params(n_jobs=n), teachers, X, y, n_epochs=1) for n in (1, 2)
+    )
+    assert first.predict(X).tolist() == second.predict(X).tolist()
+    assert not hasattr(student, "local_")
+    assert vars(first).keys() == vars(student.fit(X, y)).keys()
+
+
+def test_what_cannot_teach_or_learn_is_refused(teacher):
+    X, y = toy_proteins(8, seed=0)
+    for student, teachers, cause in [
+        (small_stack(), [teacher], "n_states=8"),
+        (small_student(), teacher, "a list"),
+        (small_student(), [small_student()], "a fitted stack"),
+        (small_student(), [teacher.local_], "a fitted stack"),
+    ]:
+        with pytest.raises(InputError, match=cause):
+            distil(student, teachers, X, y)
+    with pytest.raises(InputError, match="each teacher"):
+        distil(small_student(), [teacher], X, y, weights=[1, 2])
+
+
+def test_targets_blend_the_teachers_with_what_is_known():
+    label = Annotation("HECCE", [(1, 4, "parallel")], mask=[1, 1, 0, 1, 1])
+    states = blended_states(label, [np.full((5, 8), 1 / 8)], np.array([0.8]))
+    np.testing.assert_allclose(states[1], [0.1, 0.1, 0.1, 0.2, 0.2, 0.1, 0.1, 0.1], rtol=1e-6)
+    assert not states[2].any()
+    guesses = [PairGuesses(np.array([row]), np.array([0.5])) for row in ([0, 3, 0], [1, 4, 1])]
+    for one, expected in ((label, [0.3, 0.3]), (replace(label, pairs=None), [0.375, 0.125])):
+        np.testing.assert_allclose(
+            blended_pairs(one, guesses, np.array([0.6, 0.2])).targets, np.diag(expected), rtol=1e-6
+        )
+
+
+@given(st.integers(0, 2**32 - 1))
+def test_the_loss_of_soft_targets_follows_its_formula(seed):
+    logits, targets = np.random.default_rng(seed).random((2, 5, 8))
+    loss, gradient = cross_entropy(logits, targets)
+    assert loss == pytest.approx(-np.sum(targets * log_softmax(logits, axis=1)))
+    step = np.eye(5, 8) * 1e-6
+    change = cross_entropy(logits + step, targets)[0] - loss
+    assert change == pytest.approx(np.vdot(gradient, step), abs=1e-9)
+
+
+def test_variants_take_each_residue_from_its_own_profile():
+    def objective(run, shard, _):
+        seen.append(run.batch.codes.reshape(-1, 20))
+        return 0.0, np.zeros_like(run.encode(1))
+
+    seen, count = [], 30
+    inputs = Proteins(
+        [np.zeros(20, np.int8)] * count, [np.zeros((20, 0))] * count, np.zeros((2, 0))
+    )._replace(profiles=[cumulative(np.eye(20))] * count)
+    train(
+        objective,
+        inputs,
+        np.arange(count),
+        Schedule(10, 60, 0.1, 0, 0, 0.3),
+        np.random.default_rng(0),
+    )
+    variants = np.vstack(seen)[:, 1:]
+    assert ((variants == np.arange(1, 20)) | np.isin(variants, [0, 20])).all()
+    assert np.mean(variants != 0) == pytest.approx(0.3, abs=0.04)
+
+
+def test_profiles_are_the_language_models_own_outputs_with_the_seen_residue_damped(esm):
+    torch, transformers = map(module_or_unavailable, ["torch", "transformers"])
+    sequence, repository = "MKIVYWSGTGNTEKMAELIAKGIIESG", "facebook/esm2_t6_8M_UR50D"
+    tokenizer = transformers.EsmTokenizer.from_pretrained(repository)
+    with torch.inference_mode():
+        model = transformers.EsmForMaskedLM.from_pretrained(repository)
+        logits = model(**tokenizer(sequence, return_tensors="pt")).logits[0, 1:-1].numpy()
+    logits = logits[:, tokenizer.convert_tokens_to_ids(list(AMINO_ACIDS))]
+    logits[range(len(sequence)), list(map(AMINO_ACIDS.index, sequence))] -= np.log(21)
+    [[protein]] = ESMEmbedder("esm2-8m", pairs=False, precision="float32").transform([sequence])
+    np.testing.assert_allclose(Profiler(esm)(protein), softmax(logits, axis=1), atol=2e-3)
