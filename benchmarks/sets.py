@@ -2,6 +2,7 @@
 
 import csv
 import sys
+import tarfile
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -12,6 +13,7 @@ import numpy as np
 from sklearn_ssp import Annotation, datasets
 from sklearn_ssp.datasets.downloads import download
 from sklearn_ssp.datasets.files import as_dataset
+from sklearn_ssp.datasets.public import PDB_URL
 
 CHAINS = Path(__file__).with_name("chains")
 PROTEOME = (
@@ -35,14 +37,33 @@ class Sets(NamedTuple):
             return self.folder / "ecoli_k12.fasta.gz"
         return download(PROTEOME, None, None, True, None)
 
+    def structures(self, count, seed):
+        """The names and contents of random PDB entries."""
+        rng = np.random.default_rng(seed)
+        if self.folder:
+            with tarfile.open(self.folder / "structures.tar.xz") as archive:
+                found = [
+                    (Path(one.name).name, archive.extractfile(one).read())
+                    for one in archive
+                    if one.isfile()
+                ]
+            return [found[k] for k in rng.permutation(len(found))[:count]]
+        chains = rng.choice(list(listed_clusters("templates")), count)
+        paths = [download(PDB_URL.format(one[:4]), None, None, True, None, "pdb") for one in chains]
+        return [(path.name, path.read_bytes()) for path in paths]
+
+
+def listed_clusters(name):
+    with open(CHAINS / f"{name}.tsv", newline="") as file:
+        return {row["chain"]: row["cluster"] for row in csv.DictReader(file, delimiter="\t")}
+
 
 def fetch(name):
     if name == "cb513_domains":
         return map(scored_part, datasets.fetch_cb513()[1])
     if not (CHAINS / f"{name}.tsv").exists():
         return getattr(datasets, f"fetch_{name}")()[1]
-    with open(CHAINS / f"{name}.tsv", newline="") as file:
-        clusters = {row["chain"]: row["cluster"] for row in csv.DictReader(file, delimiter="\t")}
+    clusters = listed_clusters(name)
     if name == "train_labels":
         labels = datasets.fetch_netsurfp()[1]
     else:  # The PDB withdraws an entry now and then.

@@ -1,0 +1,58 @@
+"""Time every public feature on a short protein, a usual job and ten times that. Needs Linux."""
+
+import re
+import tempfile
+from pathlib import Path
+
+from command_jobs import COMMANDS
+from common import data_parser, print_table
+from estimator_jobs import ESTIMATORS
+from file_jobs import FILES, PICTURES, SCORES
+from timing import run_call, run_python
+from workloads import SIZES, Workload
+
+GROUPS = {
+    "estimator": ESTIMATORS,
+    "score": SCORES,
+    "file": FILES,
+    "picture": PICTURES,
+    "command": COMMANDS,
+}
+HEADER = [*SIZES, "growth", "peak MB", "limit or peer", "times that"]
+
+
+def duration(seconds):
+    return f"{seconds:.1f} s" if seconds >= 1 else f"{float(f'{1000 * seconds:.2g}'):g} ms"
+
+
+def cost(work):
+    """Seconds and megabytes of a function, or of Python's arguments."""
+    return run_call(work) if callable(work) else run_python(*work)
+
+
+def measure(title, prepare, workloads):
+    cost(prepare(workloads[0]).work)  # Compiles and downloads, if that is still to do.
+    jobs = [prepare(workload) for workload in workloads]
+    seconds, megabytes = zip(*(cost(job.work) for job in jobs), strict=True)
+    usual, gap = jobs[1], ""
+    if usual.rival:
+        limit = usual.limit if isinstance(usual.limit, float) else cost(usual.limit)[0]
+        gap = f"{seconds[1] / limit:.2g}"
+    growth, memory = seconds[2] / seconds[1], f"{megabytes[1]:,.0f} / {megabytes[2]:,.0f}"
+    return title, *map(duration, seconds), f"{growth:.1f}", memory, usual.rival, gap
+
+
+def main():
+    parser = data_parser(__doc__)
+    parser.add_argument("--only", default="", help="a pattern for the rows or tables to run")
+    parser.add_argument("--seed", type=int, default=0, help="draws other chains")
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as name:
+        workloads = [Workload(arguments.data, size, arguments.seed, Path(name)) for size in SIZES]
+        for group, jobs in GROUPS.items():
+            if chosen := [one for one in jobs if re.search(arguments.only, f"{group} {one}")]:
+                print_table([group, *HEADER], (measure(k, jobs[k], workloads) for k in chosen))
+
+
+if __name__ == "__main__":
+    main()
