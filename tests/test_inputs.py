@@ -186,7 +186,7 @@ def test_a_bad_file_among_several_loses_no_other():
     assert "empty holds no sequence" in result.stderr
 
 
-names = st.text("ab/.|é =", min_size=1, max_size=8).map(str.strip).filter(bool)
+names = st.text("ab/.|é =", min_size=1, max_size=8).filter(str.strip).map(str.strip)
 sequences = st.text("MKVLFWXU", min_size=1, max_size=40)
 
 

@@ -15,6 +15,7 @@ from sklearn_ssp.core.pair_network import PairNetwork
 from sklearn_ssp.core.pair_sampling import draw_examples, make_pair_labels, sampling_rates
 from sklearn_ssp.core.trunk import Trunk
 from sklearn_ssp.estimators.local import _second_stage
+from sklearn_ssp.estimators.targets import true_pairs
 
 seeds = st.integers(0, 2**32 - 1)
 length_lists = st.lists(st.integers(1, 12), min_size=1, max_size=3)
@@ -166,9 +167,7 @@ def test_pair_outputs_and_best_partners_follow_the_formula(seed, length):
 
 
 def test_each_positive_comes_with_one_negative_of_each_kind(train):
-    from sklearn_ssp.estimators.sheet import _pair_labels
-
-    labels, antiparallel = [_pair_labels(label) for label in train[1]] * 20, np.array([True, False])
+    labels, antiparallel = [true_pairs(label) for label in train[1]] * 20, np.array([True, False])
     rates = sampling_rates(labels, antiparallel, 1)
     pairs, targets, represented = draw_examples(labels, antiparallel, rates, new_stream(0))
     positive = targets[:, 0] == 1
