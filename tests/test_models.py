@@ -34,6 +34,15 @@ def test_shipped_models_find_the_helix_and_first_hairpin_of_ubiquitin(name, requ
     assert {(2, 14, "antiparallel"), (4, 12, "antiparallel")} <= {pair[:3] for pair in result.pairs}
 
 
+@pytest.mark.parametrize("name", ["default", "esm2-8m"])
+def test_a_result_is_the_same_to_the_last_bit_in_any_company(name, request):
+    if name != "default":
+        request.getfixturevalue("esm")
+    model = load_model(name, n_jobs=1)
+    X = [(UBIQUITIN.sequence * 3)[:length] for length in (1, 2, 76, 3, 17, 200, 5, 1, 33, 129, 64)]
+    assert model.predict(X).tolist() == [model.predict([one])[0] for one in X]
+
+
 def test_an_archive_holds_the_whole_model(fitted, unseen, tmp_path):
     write_archive(fitted, tmp_path / "model.npz")
     restored = read_archive(tmp_path / "model.npz")

@@ -23,12 +23,13 @@ def fit_logistic(
     """
     prior = np.eye(inputs.shape[2])[0]
     weights = np.ones(len(inputs)) if weights is None else weights
-    right = np.eye(inputs.shape[1])[classes.astype(int)] * weights[:, None]
-    flat = inputs.reshape(-1, len(prior))
+    # Classes come first, because NumPy is slow to sum along a short last axis.
+    right = (np.arange(inputs.shape[1])[:, None] == classes) * weights
+    flat = inputs.swapaxes(0, 1).reshape(-1, len(prior))
 
     def cost(coefficients: np.ndarray) -> tuple[float, np.ndarray]:
-        logs = log_softmax((flat @ coefficients).reshape(right.shape), axis=1)
-        slopes, shift = np.exp(logs) * weights[:, None] - right, coefficients - prior
+        logs = log_softmax((flat @ coefficients).reshape(right.shape), axis=0)
+        slopes, shift = np.exp(logs) * weights - right, coefficients - prior
         value = penalty / 2 * shift @ shift - np.vdot(right, logs)
         return value, penalty * shift + slopes.ravel() @ flat
 

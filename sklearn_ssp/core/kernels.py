@@ -50,6 +50,17 @@ def windows_back(gradient: np.ndarray, bounds: np.ndarray, size: int, stride: in
 
 
 @kernel
+def product_by_protein(x: np.ndarray, bounds: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+    """``x @ matrix``, with each protein's rows rounded as they would be if it were alone."""
+    out = np.empty((len(x), matrix.shape[1]), dtype=x.dtype)
+    for protein in range(len(bounds) - 1):
+        start, stop = bounds[protein], bounds[protein + 1]
+        if stop > start:
+            np.dot(x[start:stop], matrix, out[start:stop])
+    return out
+
+
+@kernel
 def sum_by_protein(x: np.ndarray, bounds: np.ndarray) -> np.ndarray:
     sums = np.zeros((len(bounds) - 1, x.shape[1]), dtype=x.dtype)
     for protein in range(len(sums)):

@@ -107,6 +107,12 @@ class Pass:
             gradient = self._tape.pop()(gradient)
         return gradient
 
+    def _product(self, x: np.ndarray, matrix: np.ndarray, bounds: np.ndarray) -> np.ndarray:
+        """BLAS rounds by a product's shape, on which a prediction must not depend."""
+        if self.training:
+            return x @ matrix
+        return kernels.product_by_protein(np.ascontiguousarray(x), bounds, matrix)
+
     def over_pairs(self) -> "Pass":
         """A pass with the same weights, whose rows are the batch's listed pairs."""
         gradients = self.gradients if self.training else None
@@ -117,7 +123,8 @@ class Pass:
         codes, features = self.batch.codes, self.batch.features
         out = self.weight("encoding", (UNKNOWN + 1, size), 0.3).take(codes, axis=0)
         if n_features := features.shape[1]:
-            out += features @ self.weight("features", (n_features, size), n_features**-0.5)
+            matrix = self.weight("features", (n_features, size), n_features**-0.5)
+            out += self._product(features, matrix, self.batch.bounds)
 
         def backward(gradient: np.ndarray) -> np.ndarray:
             kernels.sum_by_code(gradient, codes, self.gradients["encoding"])
@@ -140,7 +147,8 @@ class Pass:
     def merge(self, name: str, parts: np.ndarray, features: np.ndarray, size: int) -> np.ndarray:
         """The sum of the parts that stand side by side, and of a linear map of `features`."""
         n_parts, n_features = parts.shape[1] // size, features.shape[1]
-        out = features @ self.weight(f"{name}.matrix", (n_features, size), n_features**-0.5)
+        matrix = self.weight(f"{name}.matrix", (n_features, size), n_features**-0.5)
+        out = self._product(features, matrix, self.batch.bounds)
         for part in np.hsplit(parts, n_parts):
             out += part
 
@@ -171,8 +179,8 @@ class Pass:
         if context:
             means = kernels.sum_by_protein(x, bounds)[:, context] / self._lengths
             mixing = self.weight(f"{name}.context", (means.shape[1], size), 0.0)
-            offsets += means @ mixing
-        out = x @ matrix
+            offsets += self._product(means, mixing, np.arange(len(bounds)))
+        out = self._product(x, matrix, bounds)
         kernels.add_by_protein(out, bounds, offsets)
 
         def backward(gradient: np.ndarray) -> np.ndarray:

@@ -4,6 +4,7 @@ Each listed pair gets a row: its features, plus a term from each window and from
 between them. Residual blocks then let a row see the listed pairs around it.
 """
 
+from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
 
@@ -11,7 +12,7 @@ import numpy as np
 
 from sklearn_ssp.core import kernels
 from sklearn_ssp.core.energy import find_rows
-from sklearn_ssp.core.layers import Pass
+from sklearn_ssp.core.layers import Batch, Pass
 from sklearn_ssp.core.pair_kernels import N_BINS, SEPARATION_BIN
 from sklearn_ssp.core.pair_network import SIDE_OUTPUTS, logistic_loss, with_side_task
 from sklearn_ssp.core.trunk import Trunk
@@ -103,3 +104,11 @@ class ListedScores(NamedTuple):
         i, j = 2 * pairs.T + direction  # Each direction has its own count.
         kept = kernels.among_best(i, j, order, 2 * self.length, count)
         return np.column_stack([pairs, direction])[kept]
+
+
+def listed_scores(batch: Batch, logits: np.ndarray) -> Iterator[ListedScores]:
+    """Each protein's share of a batch's logits."""
+    pairs, _, bounds = batch.listed
+    for k, start in enumerate(batch.bounds[:-1].tolist()):
+        own = slice(bounds[k], bounds[k + 1])
+        yield ListedScores(int(batch.bounds[k + 1]) - start, pairs[own] - start, logits[own])

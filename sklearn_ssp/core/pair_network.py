@@ -1,6 +1,6 @@
 """The two-window network: its training loss, and its scores for one protein."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -9,7 +9,7 @@ from scipy.special import expit
 from sklearn_ssp.core import pair_kernels
 from sklearn_ssp.core.energy import MIN_SEPARATION
 from sklearn_ssp.core.kernels import cross_entropy
-from sklearn_ssp.core.layers import Pass
+from sklearn_ssp.core.layers import Batch, Pass
 from sklearn_ssp.core.pair_kernels import MAX_SEPARATION, MIDDLE, N_BINS, N_PARTS, Head
 from sklearn_ssp.core.pair_sampling import Examples
 from sklearn_ssp.core.trunk import Trunk
@@ -134,6 +134,12 @@ class AllScores(NamedTuple):
         shape = (self.length, self.length, 2)
         keys = np.sort(np.ravel_multi_index((np.minimum(i, j), np.maximum(i, j), direction), shape))
         return np.column_stack(np.unravel_index(keys[np.diff(keys, prepend=-1) > 0], shape))
+
+
+def all_scores(batch: Batch, head: Head, biases: np.ndarray) -> Iterator[AllScores]:
+    """Each protein's share of a batch's head."""
+    for parts in np.split(head.parts, batch.bounds[1:-1]):
+        yield AllScores(head._replace(parts=parts), biases)
 
 
 class PairScorer(NamedTuple):

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import cache
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from joblib import Parallel, delayed, effective_n_jobs, parallel_config
 from joblib.parallel import get_active_backend
 from threadpoolctl import ThreadpoolController
 
+_GROUP_RESIDUES = 2000
 _lock = threading.Lock()
 _users = 0
 _limit = ExitStack()
@@ -92,13 +94,36 @@ class _Work:
             return [self._function(item) for item in items]
 
 
+def _count_workers(n_jobs: int | None, shared: bool = False) -> int:
+    return (count_threads if shared or not uses_other_processes() else effective_n_jobs)(n_jobs)
+
+
+def map_in_groups(
+    function: Callable[[list], Iterable],
+    items: Sequence[Any],
+    n_jobs: int | None,
+    size: Callable = len,
+) -> list[Any]:
+    """Like `parallel_map`, for a function from a list of proteins to a result for each.
+
+    A step of a network takes microseconds on one protein, less than passing the interpreter's lock
+    between threads. On a group it takes long enough for threads to pay.
+    """
+    sizes = np.array([size(item) for item in items])
+    limit = min(_GROUP_RESIDUES, sizes.sum() / (2 * _count_workers(n_jobs)))
+    starts = np.flatnonzero(np.diff((sizes.cumsum() - sizes) // limit, prepend=-1)).tolist()
+    groups = [list(items[start:stop]) for start, stop in pairwise([*starts, len(items)])]
+    results = parallel_map(lambda group: list(function(group)), groups, n_jobs)
+    return [result for group in results for result in group]
+
+
 def parallel_map(
     function: Callable, items: Iterable[Any], n_jobs: int | None, shared: bool = False
 ) -> list[Any]:
     """``list(map(function, items))`` on joblib's workers, which `shared` holds to threads."""
     items, work = list(items), _Work(function)
     elsewhere = not shared and uses_other_processes()
-    n_workers = min((effective_n_jobs if elsewhere else count_threads)(n_jobs), len(items))
+    n_workers = min(_count_workers(n_jobs, shared), len(items))
     if n_workers <= 1:
         return work.run(items)
     size = max(1, len(items) // (16 * n_workers))

@@ -1,7 +1,7 @@
 """`EnergyAnnealingPredictor`: the global energy of Krogh and Riis, over both networks."""
 
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from copy import copy
 from numbers import Integral
 from typing import Any, ClassVar, NamedTuple, Self
@@ -184,9 +184,9 @@ class EnergyAnnealingPredictor(StatesMixin, ProteinEstimator):
         folds = isinstance(self.cv, Integral) and self.cv >= 2
         if not (folds or (isinstance(self.cv, float) and 0 < self.cv <= 0.5)):
             raise ValueError(f"cv must be 2 or more folds, or a fraction up to 0.5, not {self.cv}")
-        if hasattr(self.local, "_scorer"):
+        if hasattr(self.local, "_map_scorers"):
             raise TypeError("local is a pair network: pass it as sheet")
-        if self.sheet is not None and not hasattr(self.sheet, "_scorer"):
+        if self.sheet is not None and not hasattr(self.sheet, "_map_scorers"):
             raise TypeError(f"sheet must be a TwoWindowSheetClassifier, not {self.sheet!r}")
 
     def fit(self, X: Any, y: Any) -> Self:
@@ -245,9 +245,10 @@ class EnergyAnnealingPredictor(StatesMixin, ProteinEstimator):
     def _hold_out(self, proteins: list[Features], labels: list[Annotation]) -> list[_HeldOut]:
         variant = VARIANTS[self.energy_]
 
-        def examine(item: tuple[Features, Annotation, Any]) -> _HeldOut:
-            protein, label, local = item
-            evidence, scorer = self._evidence(protein, local)
+        def examine(
+            scorer: PairScorer, protein: Features, local: Any, label: Annotation
+        ) -> _HeldOut:
+            evidence = self._evidence(scorer, local)
             if label.pairs is None:
                 return _HeldOut(protein, label, evidence, None)
             # Unscored residues take the local network's state, and so teach nothing false.
@@ -257,8 +258,7 @@ class EnergyAnnealingPredictor(StatesMixin, ProteinEstimator):
             truth = true_chain(evidence, scorer, variant, states, pair_rows(label))
             return _HeldOut(protein, label, evidence, truth)
 
-        items = zip(proteins, labels, self.local_.predict(as_column(proteins)), strict=True)
-        return parallel_map(examine, items, self.n_jobs)
+        return self._map_networks(examine, proteins, labels)
 
     def _calibrate(self, held_out: list[_HeldOut]) -> None:
         def examine(one: _HeldOut) -> _Example:
@@ -314,13 +314,11 @@ class EnergyAnnealingPredictor(StatesMixin, ProteinEstimator):
     def _temperatures(self) -> np.ndarray:
         return np.geomspace(self.start_temperature, self.end_temperature, self.n_sweeps)
 
-    def _evidence(self, protein: Features, local: Any) -> tuple[Evidence, PairScorer]:
-        scorer, variant = self.sheet_._scorer(protein), VARIANTS[self.energy_]
-        return gather(local.probabilities, scorer, variant, self.n_candidates), scorer
+    def _evidence(self, scorer: PairScorer, local: Any) -> Evidence:
+        return gather(local.probabilities, scorer, VARIANTS[self.energy_], self.n_candidates)
 
-    def _predict_one(self, item: tuple[Features, Any]) -> Annotation:
-        protein, local = item
-        evidence, _ = self._evidence(protein, local)
+    def _predict_one(self, scorer: PairScorer, protein: Features, local: Any) -> Annotation:
+        evidence = self._evidence(scorer, local)
         minimum, run = self._anneal(protein, evidence)
         inputs = evidence.state_inputs(run), evidence.pair_inputs(run)
         probabilities, of_pairs = self._probabilities(*inputs)
@@ -334,18 +332,18 @@ class EnergyAnnealingPredictor(StatesMixin, ProteinEstimator):
         pairs = as_pairs(evidence.pairs[chosen], of_pairs[chosen])
         return annotate(protein.sequence, probabilities, states, pairs)
 
-    def _with_local_results(self, X: Any) -> Iterator[tuple[Features, Any]]:
-        self._check_parameters()
-        proteins = self._begin_predict(X)
+    def _map_networks(self, function: Callable, proteins: list[Features], *others: Any) -> list:
+        """``function(scorer, protein, local result, *other)`` for each protein."""
         local = self.local_
         if isinstance(local, ProteinEstimator):
             local = copy(local).set_params(n_jobs=self.n_jobs)
-        return zip(proteins, local.predict(as_column(proteins)), strict=True)
+        results = local.predict(as_column(proteins))
+        return self.sheet_._map_scorers(function, proteins, self.n_jobs, results, *others)
 
     def predict(self, X: Any) -> np.ndarray:
         """An `Annotation` for each protein: states and pairs, with their probabilities."""
-        items = self._with_local_results(X)
-        return object_array(parallel_map(self._predict_one, items, self.n_jobs))
+        self._check_parameters()
+        return object_array(self._map_networks(self._predict_one, self._begin_predict(X)))
 
     def trace(self, X: Any) -> tuple[np.ndarray, np.ndarray]:
         """The course of the annealing that `predict` runs.
@@ -356,8 +354,10 @@ class EnergyAnnealingPredictor(StatesMixin, ProteinEstimator):
             The last is 0, for the final descent.
         energies : array of shape (n_proteins, n_sweeps + 1)
         """
-        energies = [
-            self._anneal(protein, self._evidence(protein, local)[0])[1].trace
-            for protein, local in self._with_local_results(X)
-        ]
+        self._check_parameters()
+
+        def cool(scorer: PairScorer, protein: Features, local: Any) -> np.ndarray:
+            return self._anneal(protein, self._evidence(scorer, local))[1].trace
+
+        energies = self._map_networks(cool, self._begin_predict(X))
         return np.append(self._temperatures(), 0), np.reshape(energies, (-1, self.n_sweeps + 1))

@@ -5,10 +5,10 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from sklearn_ssp.annotation import Annotation, object_array
+from sklearn_ssp.annotation import object_array
 from sklearn_ssp.core.kernels import cross_entropy, softmax
 from sklearn_ssp.core.layers import Pass, Proteins, Weights
-from sklearn_ssp.core.threads import parallel_map, single_threaded_blas
+from sklearn_ssp.core.threads import map_in_groups, single_threaded_blas
 from sklearn_ssp.core.training import Objective, Schedule, train
 from sklearn_ssp.core.trunk import Trunk
 from sklearn_ssp.errors import InputError
@@ -192,24 +192,22 @@ class LocalSSClassifier(StatesMixin, NetworkEstimator):
             return trunk.project(run, n_states)
         return run.dense("output", run.rectify(trunk.project(run, hidden_size)), n_states)
 
-    def _probabilities(self, protein: Features) -> np.ndarray:
-        # One protein at a time, so that rounding cannot depend on the rest of the batch.
-        batch = self._inputs([protein]).batch([0])
+    def _probabilities(self, proteins: list[Features]) -> list[np.ndarray]:
+        batch = self._inputs(proteins).batch(range(len(proteins)))
         outputs = [self._first_stage(Pass(network, batch)) for network in self.networks_]
         if self.second_stage_ is not None:
             outputs = [
                 _second_stage(Pass(self.second_stage_, batch._replace(features=_centred(logits))))
                 for logits in outputs
             ]
-        return np.mean([softmax(logits) for logits in outputs], axis=0)
+        mean = sum(map(softmax, outputs)) / np.float32(len(outputs))
+        return np.split(mean, batch.bounds[1:-1])
 
     def predict(self, X: Any) -> np.ndarray:
         """An `Annotation` for each protein, with its states and their probabilities."""
-
-        def predict_one(protein: Features) -> Annotation:
-            return annotate(protein.sequence, self._probabilities(protein))
-
-        return object_array(parallel_map(predict_one, self._begin_predict(X), self.n_jobs))
+        proteins = self._begin_predict(X)
+        tables = map_in_groups(self._probabilities, proteins, self.n_jobs)
+        return object_array(map(annotate, (protein.sequence for protein in proteins), tables))
 
 
 def _centred(logits: np.ndarray) -> np.ndarray:

@@ -1,7 +1,8 @@
 """`TwoWindowSheetClassifier`: the two-window network of Krogh and Riis."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from itertools import repeat
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -14,16 +15,17 @@ from sklearn_ssp.core.compiled import new_stream
 from sklearn_ssp.core.energy import EXTENDED_RULES, MIN_SEPARATION, find_rows
 from sklearn_ssp.core.kernels import softmax
 from sklearn_ssp.core.layers import Pass, Proteins
-from sklearn_ssp.core.listed_network import ListedNetwork, ListedScores
+from sklearn_ssp.core.listed_network import ListedNetwork, listed_scores
 from sklearn_ssp.core.pair_kernels import MAX_SEPARATION
-from sklearn_ssp.core.pair_network import AllScores, PairNetwork, PairScorer, Scores, merge
+from sklearn_ssp.core.pair_network import PairNetwork, PairScorer, Scores, all_scores, merge
 from sklearn_ssp.core.pair_sampling import (
+    Examples,
     PairLabels,
     draw_examples,
     sampling_rates,
 )
 from sklearn_ssp.core.search import most_probable
-from sklearn_ssp.core.threads import parallel_map
+from sklearn_ssp.core.threads import map_in_groups
 from sklearn_ssp.core.training import Objective, Schedule
 from sklearn_ssp.core.trunk import Trunk
 from sklearn_ssp.errors import InputError
@@ -240,11 +242,11 @@ class TwoWindowSheetClassifier(NetworkEstimator):
         ]
         teacher = self._adopt(self.teacher, rng).fit(shown, labels)
 
-        def relabel(k: int) -> PairLabels:
-            guesses = guess_pairs(teacher._scorer(shown[k]), _TAUGHT_FLOOR)
-            return blended_pairs(labels[k], [guesses], np.array([_TEACHERS_SHARE]))
+        def relabel(scorer: PairScorer, _: Features, label: Annotation) -> PairLabels:
+            guesses = guess_pairs(scorer, _TAUGHT_FLOOR)
+            return blended_pairs(label, [guesses], np.array([_TEACHERS_SHARE]))
 
-        return parallel_map(relabel, range(len(labels)), self.n_jobs)
+        return teacher._map_scorers(relabel, shown, self.n_jobs, labels)
 
     @property
     def _is_listed(self) -> bool:
@@ -319,11 +321,12 @@ class TwoWindowSheetClassifier(NetworkEstimator):
         samples = [draw_examples([truth], both, rates, stream) for truth in truths]
         self.correction_ = np.array([[1.0, 0.0]] * 2)
 
-        def score(k: int) -> np.ndarray:
-            scorer, pairs = self._scorer(proteins[k]), samples[k].pairs
-            return np.column_stack([scorer.logits(np.insert(pairs, 2, d, axis=1)) for d in (0, 1)])
+        def score(scorer: PairScorer, _: Features, examples: Examples) -> np.ndarray:
+            return scorer.scores.logits(examples.pairs)
 
-        logits = np.concatenate(parallel_map(score, range(len(proteins)), self.n_jobs))
+        logits = np.concatenate(
+            self._map_scorers(score, proteins, self.n_jobs, samples), dtype=float
+        )
         _, targets, weights = map(np.concatenate, zip(*samples, strict=True))
         if self.balanced and not self._is_listed:
             for d in (0, 1):
@@ -336,8 +339,8 @@ class TwoWindowSheetClassifier(NetworkEstimator):
             probabilities.ravel(), targets.ravel(), targets.sum(), weights.repeat(2)
         )
 
-    def _scorer(self, protein: Features) -> PairScorer:
-        batch, network = self._inputs([protein]).batch([0]), self._network()
+    def _scorers(self, proteins: list[Features]) -> Iterator[PairScorer]:
+        batch, network = self._inputs(proteins).batch(range(len(proteins))), self._network()
         forward = network.forward if self._is_listed else network.head
         outputs, sides, *_ = zip(
             *(forward(Pass(one, batch)) for one in self.networks_), strict=True
@@ -345,14 +348,25 @@ class TwoWindowSheetClassifier(NetworkEstimator):
         side = sides[0]
         if side.size:
             side = np.mean([in_three_states(softmax(logits)) for logits in sides], axis=0)
-        scores: Scores
+        scores: Iterator[Scores]
         if self._is_listed:
-            logits = np.sum(outputs * self.shares_[:, None], axis=0)
-            scores = ListedScores(len(protein), batch.listed.pairs, logits)
+            scores = listed_scores(batch, np.sum(outputs * self.shares_[:, None], axis=0))
         else:
             biases = np.sum([one["output.bias"] for one in self.networks_] * self.shares_, axis=0)
-            scores = AllScores(merge(outputs, self.shares_), biases)
-        return PairScorer(scores, self.correction_, side)
+            scores = all_scores(batch, merge(outputs, self.shares_), biases)
+        return map(PairScorer, scores, repeat(self.correction_), np.split(side, batch.bounds[1:-1]))
+
+    def _map_scorers(
+        self, function: Callable, proteins: Sequence[Features], n_jobs: int | None, *others: Any
+    ) -> list:
+        """``function(scorer, protein, *other)`` for each protein and its items of `others`."""
+
+        def on_group(rows: list[tuple]) -> Iterator:
+            own, *rest = zip(*rows, strict=True)
+            return map(function, self._scorers(list(own)), own, *rest)
+
+        rows = list(zip(proteins, *others, strict=True))
+        return map_in_groups(on_group, rows, n_jobs, size=lambda row: len(row[0]))
 
     def _migrate(self, state: dict[str, Any], version: int) -> None:
         if version < 2:
@@ -367,7 +381,7 @@ class TwoWindowSheetClassifier(NetworkEstimator):
                 f"a map of {longest:,} residues is over the limit of {MAX_MAP_LENGTH:,}: "
                 "predict gives the pairs of longer chains"
             )
-        maps = parallel_map(lambda one: self._scorer(one).maps(corrected), proteins, self.n_jobs)
+        maps = self._map_scorers(lambda scorer, _: scorer.maps(corrected), proteins, self.n_jobs)
         return object_array(maps)
 
     def score_pairs(self, X: Any) -> np.ndarray:
@@ -381,8 +395,7 @@ class TwoWindowSheetClassifier(NetworkEstimator):
     def predict(self, X: Any) -> np.ndarray:
         """Annotations of compatible pairs above `threshold_`, with all other residues as C."""
 
-        def predict_one(protein: Features) -> Annotation:
-            scorer = self._scorer(protein)
+        def predict_one(scorer: PairScorer, protein: Features) -> Annotation:
             rows = scorer.candidates(_CANDIDATES, logit(self.threshold_))
             probabilities = expit(scorer.log_odds(rows))
             states, chosen = most_probable(
@@ -394,7 +407,7 @@ class TwoWindowSheetClassifier(NetworkEstimator):
             pairs = as_pairs(rows[chosen], probabilities[chosen])
             return Annotation(decode_states(states), pairs, sequence=protein.sequence)
 
-        return object_array(parallel_map(predict_one, self._begin_predict(X), self.n_jobs))
+        return object_array(self._map_scorers(predict_one, self._begin_predict(X), self.n_jobs))
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """F1 of the residue pairs, pooled over the proteins."""

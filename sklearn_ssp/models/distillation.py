@@ -8,7 +8,7 @@ from sklearn.base import clone
 
 from sklearn_ssp.annotation import Annotation
 from sklearn_ssp.core.mutation import cumulative
-from sklearn_ssp.core.threads import parallel_map
+from sklearn_ssp.core.pair_network import PairScorer
 from sklearn_ssp.errors import InputError
 from sklearn_ssp.esm.checkpoints import find_checkpoint
 from sklearn_ssp.esm.profiles import Profiler
@@ -123,14 +123,11 @@ def _consult(
     if embedders and with_profiles:
         profiler = Profiler(find_checkpoint(embedders[0].model, embedders[0].weights))
 
-    def opinion(protein: Features) -> _Opinion:
-        pairs = guess_pairs(stack.sheet_._scorer(protein), _PAIR_FLOOR)
+    def opinion(scorer: PairScorer, protein: Features, local: Annotation) -> tuple:
         profile = cumulative(profiler(protein)) if profiler else None
-        return stack.local_._probabilities(protein), pairs, profile
+        return local.probabilities8, guess_pairs(scorer, _PAIR_FLOOR), profile
 
     with progress_bar(verbose, "Teacher", total=len(proteins), unit=" proteins") as bar:
         for column in columns_of(proteins, teacher):
-            yield from parallel_map(
-                opinion, as_features(last_step(teacher, column)[1]), stack.n_jobs
-            )
+            yield from stack._map_networks(opinion, as_features(last_step(teacher, column)[1]))
             bar.update(len(column))
