@@ -3,6 +3,8 @@
 Each subcommand imports the numerical libraries only when it runs, which keeps ``--help`` quick.
 """
 
+import atexit
+import gc
 import signal
 
 import click
@@ -23,3 +25,6 @@ def main() -> None:
     """Predict protein secondary structure and beta-sheet pairs from sequence alone."""
     # A scheduler's kill unwinds like Ctrl-C, which removes any partial file.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # Searching the libraries for garbage, on the way in and out, would be a third of a short run.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
