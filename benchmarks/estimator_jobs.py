@@ -10,6 +10,7 @@ from workloads import FEW_CHAINS, Job, against_products, default_model
 import sklearn_ssp as ssp
 from sklearn_ssp.datasets import load_sample
 from sklearn_ssp.esm.checkpoints import PUBLISHED
+from sklearn_ssp.estimators.targets import scored_rows
 
 TRAINING_PASSES = 3  # Forwards, back to the inputs, and back to the weights.
 LOCAL, SHEET = ssp.LocalSSClassifier(random_state=0), ssp.TwoWindowSheetClassifier(random_state=0)
@@ -54,8 +55,7 @@ def predict(load, method, workload):
 
 def table(workload):
     features, y = workload.features
-    rows = np.vstack([cell.per_residue for cell in features[:, 0]])
-    return rows, np.array(list("".join(map(str, y))))
+    return scored_rows(features[:, 0], y)
 
 
 def fit_elm(workload):

@@ -19,6 +19,7 @@ GROUPS = {
     "command": COMMANDS,
 }
 HEADER = [*SIZES, "growth", "peak MB", "limit or peer", "times that"]
+QUICK_SECONDS = 1.8  # A process that ends sooner runs three times.
 
 
 def duration(seconds):
@@ -26,20 +27,23 @@ def duration(seconds):
 
 
 def cost(work):
-    """Seconds and megabytes of a function, or of Python's arguments."""
-    return run_call(work) if callable(work) else run_python(*work)
+    """Seconds and megabytes of a function, of Python's arguments, or of a limit that is known."""
+    if callable(work):
+        return run_call(work)
+    if isinstance(work, float):
+        return work, 0
+    first = run_python(*work)
+    return min([first, *(run_python(*work) for _ in range(2 * (first[0] < QUICK_SECONDS)))])
 
 
-def measure(title, prepare, workloads):
-    cost(prepare(workloads[0]).work)  # Compiles and downloads, if that is still to do.
+def measure(title, prepare, workloads, compared):
     jobs = [prepare(workload) for workload in workloads]
+    cost(jobs[0].work)  # Compiles and downloads, if that is still to do.
     seconds, megabytes = zip(*(cost(job.work) for job in jobs), strict=True)
-    usual, gap = jobs[1], ""
-    if usual.rival:
-        limit = usual.limit if isinstance(usual.limit, float) else cost(usual.limit)[0]
-        gap = f"{seconds[1] / limit:.2g}"
+    _, rival, limit = jobs[compared]
+    gap = f"{seconds[compared] / cost(limit)[0]:.1f}" if rival else ""
     growth, memory = seconds[2] / seconds[1], f"{megabytes[1]:,.0f} / {megabytes[2]:,.0f}"
-    return title, *map(duration, seconds), f"{growth:.1f}", memory, usual.rival, gap
+    return title, *map(duration, seconds), f"{growth:.1f}", memory, rival, gap
 
 
 def main():
@@ -51,7 +55,9 @@ def main():
         workloads = [Workload(arguments.data, size, arguments.seed, Path(name)) for size in SIZES]
         for group, jobs in GROUPS.items():
             if chosen := [one for one in jobs if re.search(arguments.only, f"{group} {one}")]:
-                print_table([group, *HEADER], (measure(k, jobs[k], workloads) for k in chosen))
+                compared = SIZES.index("short" if group == "command" else "usual")
+                rows = (measure(one, jobs[one], workloads, compared) for one in chosen)
+                print_table([group, *HEADER], rows)
 
 
 if __name__ == "__main__":

@@ -20,7 +20,10 @@ LAUNCHER = (
 def run_python(*arguments):
     """Seconds and megabytes."""
     command = [sys.executable, "-c", LAUNCHER, sys.executable, *arguments]
-    seconds, kilobytes = map(float, subprocess.check_output(command, text=True).split())
+    done = subprocess.run(command, capture_output=True, text=True)
+    if done.returncode:
+        sys.exit(done.stderr)
+    seconds, kilobytes = map(float, done.stdout.split())
     return seconds, kilobytes / 1024
 
 

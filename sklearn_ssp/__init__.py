@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from sklearn_ssp.annotation import Annotation
-    from sklearn_ssp.errors import InputError
+    from sklearn_ssp.errors import GapNotice, InputError
     from sklearn_ssp.estimators.annealing import EnergyAnnealingPredictor
     from sklearn_ssp.estimators.elm import ELMPSOClassifier
     from sklearn_ssp.estimators.embedder import ESMEmbedder
@@ -25,6 +25,7 @@ __all__ = [
     "ESMEmbedder",
     "EnergyAnnealingPredictor",
     "Features",
+    "GapNotice",
     "InputError",
     "Ladder",
     "LocalSSClassifier",
@@ -45,6 +46,7 @@ _MODULES = {
     "ESMEmbedder": "estimators.embedder",
     "EnergyAnnealingPredictor": "estimators.annealing",
     "Features": "features",
+    "GapNotice": "errors",
     "InputError": "errors",
     "Ladder": "topology",
     "LocalSSClassifier": "estimators.local",

@@ -27,6 +27,7 @@ class Features:
         Distinct rows (i, j) with ``i < j``, stored sorted. A pair network that is fitted to listed
         pairs predicts no others.
     per_pair : array of shape (n_pairs, n_pair_features), optional
+        Needed with `pairs`. A protein that lists none takes arrays with no rows.
     """
 
     sequence: str
@@ -73,6 +74,8 @@ def _table(values: Any, n_rows: int, kind: str) -> np.ndarray:
         raise InputError(f"per-{kind} features have shape {rows.shape}, not ({n_rows}, n_features)")
     if rows.dtype.kind not in "biuf" or not np.isfinite(rows).all():
         raise InputError(f"per-{kind} features must be finite numbers")
+    if rows.itemsize > 4 and np.abs(rows).max(initial=0) > np.finfo(np.float32).max:
+        raise InputError(f"per-{kind} features must fit single precision")
     return rows
 
 
@@ -117,7 +120,10 @@ def as_features(X: Any) -> list[Features]:
             raise InputError(f"X[{position}]: {error}") from None
     for kind in ("per_residue", "per_pair"):
         if len(widths := {getattr(protein, kind).shape[1] for protein in proteins}) > 1:
-            raise InputError(f"the proteins differ in their number of features: {sorted(widths)}")
+            raise InputError(
+                f"the proteins differ in their number of features: {kind} has {sorted(widths)} "
+                "columns, and needs as many in all of them, even where it has no rows"
+            )
     return proteins
 
 

@@ -6,7 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from needs import module_or_unavailable
 from scipy.special import log_softmax, softmax
-from toys import small_local, small_sheet, small_stack, toy_proteins
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+from toys import charges, small_local, small_sheet, small_stack, toy_proteins
 
 from sklearn_ssp import Annotation, ESMEmbedder, InputError, load_model, metrics
 from sklearn_ssp.alphabet import AMINO_ACIDS
@@ -68,10 +70,17 @@ def test_threads_do_not_change_the_student_and_it_holds_no_teacher(esm):
     assert vars(first).keys() == vars(student.fit(X, y)).keys()
 
 
+def test_a_teacher_may_have_a_feature_step_that_reads_strings():
+    X, y = toy_proteins(8, seed=0)
+    teacher = make_pipeline(FunctionTransformer(charges), small_student()).fit(X, y)
+    assert distil(small_student(), [teacher], iter(X), y, n_epochs=1).n_residue_features_ == 0
+
+
 def test_what_cannot_teach_or_learn_is_refused(teacher):
     X, y = toy_proteins(8, seed=0)
     for student, teachers, cause in [
         (small_stack(), [teacher], "n_states=8"),
+        (small_student(), [teacher, "esm2-8m"], r"teachers\[1\].*load_model"),
         (small_student(), teacher, "a list"),
         (small_student(), [small_student()], "a fitted stack"),
         (small_student(), [teacher.local_], "a fitted stack"),
@@ -79,7 +88,7 @@ def test_what_cannot_teach_or_learn_is_refused(teacher):
         with pytest.raises(InputError, match=cause):
             distil(student, teachers, X, y)
     with pytest.raises(InputError, match="each teacher"):
-        distil(small_student(), [teacher], X, y, weights=[1, 2])
+        distil(small_student(), [teacher], X, y, shares=[1, 2])
 
 
 def test_targets_blend_the_teachers_with_what_is_known():

@@ -66,6 +66,16 @@ def test_residue_scores_pool_over_scored_residues():
     assert metrics.mcc_score(*labels) == matthews_corrcoef(list("HHHEEC"), list("HHCECC"))
 
 
+@pytest.mark.parametrize("name", ["q3_score", "f_measure", "auc_score", "sov_score"])
+def test_a_weight_of_zero_drops_a_protein_and_senseless_weights_are_refused(name):
+    score, truths = getattr(metrics, name), ["HHCC", "EECC"]
+    guesses = [Annotation("HHHC", probabilities=np.eye(3)[[0, 0, 0, 2]])] * 2
+    assert score(truths, guesses, sample_weight=[[2], [0]]) == score(truths[:1], guesses[:1])
+    for weights in ([0, 0], [1, -1], [1, np.nan]):
+        with pytest.raises(InputError, match="sample_weight"):
+            score(truths, guesses, sample_weight=weights)
+
+
 def test_eight_state_strings():
     labels = ["GHIEBSTC"], ["HHHEECTC"]
     assert (metrics.q3_score(*labels), metrics.q8_score(*labels)) == (1, 0.5)
@@ -153,9 +163,11 @@ def test_intervals_resample_clusters_and_not_residues_or_copies():
 def test_a_proteins_segment_overlap_does_not_depend_on_its_neighbours(proteins):
     truths, predictions = zip(*proteins, strict=True)
     for score in (metrics.sov_score, metrics.sov_refine_score):
-        for k, weights in enumerate(np.eye(len(proteins))):
+        for k, weights in enumerate(np.eye(len(proteins)) + 1e-12):
             alone = score([truths[k]], [predictions[k]])
-            assert score(truths, predictions, sample_weight=weights) == pytest.approx(alone)
+            assert score(truths, predictions, sample_weight=weights) == pytest.approx(
+                alone, abs=1e-8
+            )
 
 
 def test_the_summary_passes_over_proteins_that_cannot_give_a_score():

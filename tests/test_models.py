@@ -3,11 +3,14 @@ from pathlib import Path
 import joblib
 import numpy as np
 import pytest
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+from toys import charges
 
 from sklearn_ssp import ESMEmbedder, InputError, load_model, metrics
 from sklearn_ssp.datasets import load_dataset
 from sklearn_ssp.io import read_fasta
-from sklearn_ssp.models import make_recipe, predict_stream
+from sklearn_ssp.models import StreamingPipeline, make_recipe, predict_stream
 from sklearn_ssp.models.archive import read_archive, write_archive
 from sklearn_ssp.models.loading import archive_path
 from sklearn_ssp.models.recipes import SHIPPED
@@ -56,6 +59,15 @@ def test_streaming_reads_only_a_chunk_ahead():
     assert int(next(records)[0]) < 400
     with pytest.raises(InputError, match="bare strings"):
         list(predict_stream(load_model(), ["MKVL"]))
+
+
+def test_a_streaming_pipeline_answers_as_a_plain_one(estimator, train, unseen, monkeypatch):
+    monkeypatch.setattr("sklearn_ssp.models.streaming._CHUNK_RESIDUES", 200)
+    plain = make_pipeline(FunctionTransformer(charges), estimator).fit(*train)
+    streaming, (X, y) = StreamingPipeline(plain.steps), unseen
+    assert streaming.predict(X).tolist() == plain.predict(X).tolist()
+    assert streaming.score(X, y) == plain.score(X, y)
+    np.testing.assert_equal(list(streaming.predict_proba(X)), list(plain.predict_proba(X)))
 
 
 def test_an_esm_model_embeds_a_chunk_at_a_time(esm, monkeypatch):

@@ -9,6 +9,7 @@ from sklearn_ssp import (
     EnergyAnnealingPredictor,
     LocalSSClassifier,
     TwoWindowSheetClassifier,
+    make_features,
 )
 from sklearn_ssp.alphabet import AMINO_ACIDS, reduce_states
 from sklearn_ssp.annotation import object_array
@@ -57,6 +58,11 @@ def toy_proteins(count, seed):
     labels = [toy_protein(rng, cluster=k // 2) for k in range(count)]
     y = object_array(with_coordinates(label, rng) for label in labels)
     return object_array(label.sequence for label in y), y
+
+
+def charges(sequences):
+    """A user's own feature step, which takes strings."""
+    return make_features(sequences, [np.c_[[aa in "KR" for aa in one]] for one in sequences])
 
 
 def small_local(**params):

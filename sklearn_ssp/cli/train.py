@@ -14,8 +14,8 @@ from sklearn_ssp.cli.running import say, writing
     "--recipe",
     required=True,
     metavar="NAME",
-    help="For up to a few hundred chains, krogh-riis or elm-pso. For thousands, default. For any "
-    "number, esm2-8m, esm2-35m, esm2-150m or esm2-650m.",
+    help="For up to a few hundred chains, krogh-riis or elm-pso. For thousands, default. For a "
+    "hundred or more, esm2-8m, esm2-35m, esm2-150m or esm2-650m.",
 )
 @click.option(
     "-o",

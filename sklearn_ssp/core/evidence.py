@@ -9,7 +9,6 @@ from sklearn_ssp.alphabet import STRAND
 from sklearn_ssp.core.calibration import against_nothing
 from sklearn_ssp.core.energy import (
     EXTENDED_RULES,
-    MIN_SEPARATION,
     N_TERMS,
     NEIGHBOUR,
     NONE,
@@ -21,7 +20,7 @@ from sklearn_ssp.core.energy import (
     impose,
     make_chain,
 )
-from sklearn_ssp.core.pair_kernels import MAX_SEPARATION
+from sklearn_ssp.core.pair_kernels import can_pair
 from sklearn_ssp.core.pair_network import PairScorer
 from sklearn_ssp.core.search import Annealing
 
@@ -90,8 +89,7 @@ def true_chain(
     evidence: Evidence, scorer: PairScorer, variant: Variant, states: np.ndarray, pairs: np.ndarray
 ) -> Chain:
     """The chain in its true structure, less whatever breaks the rules."""
-    gaps = pairs[:, 1] - pairs[:, 0]
-    pairs = pairs[(gaps >= MIN_SEPARATION) & (gaps <= MAX_SEPARATION) & (pairs[:, 2] < 2)]
+    pairs = pairs[can_pair(pairs) & (pairs[:, 2] < 2)]
     rows = np.vstack([evidence.pairs, pairs[find_rows(evidence.pairs, pairs) == NONE]])
     chain = _score_pairs(evidence.opinions, rows, scorer, variant).chain()
     impose(*chain, variant.rules, states, find_rows(rows, pairs))

@@ -4,7 +4,7 @@ Each listed pair gets a row: its features, plus a term from each window and from
 between them. Residual blocks then let a row see the listed pairs around it.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -15,6 +15,8 @@ from sklearn_ssp.core.energy import find_rows
 from sklearn_ssp.core.layers import Batch, Pass
 from sklearn_ssp.core.pair_kernels import N_BINS, SEPARATION_BIN
 from sklearn_ssp.core.pair_network import SIDE_OUTPUTS, logistic_loss, with_side_task
+from sklearn_ssp.core.pair_sampling import PairLabels
+from sklearn_ssp.core.training import Objective
 from sklearn_ssp.core.trunk import Trunk
 
 # Blocks take turns: along both kinds of ladder, across to other registers, among the pairs that
@@ -74,6 +76,27 @@ class ListedNetwork(NamedTuple):
         if seen is None:
             x = run.rivals(x, pairs)
         return run.dense(f"{name}.out", x, size, gain=0.5)
+
+    def objective(
+        self,
+        listed: Sequence[np.ndarray],
+        truths: Sequence[PairLabels],
+        states: Sequence[np.ndarray],
+        directions: np.ndarray,
+    ) -> Objective:
+        """The loss on every listed pair whose truth is known."""
+        targets, weights = [], []
+        for pairs, truth in zip(listed, truths, strict=True):
+            or_unpaired = np.vstack([truth.targets, np.zeros((1, 2), dtype=np.float32)])
+            targets.append(or_unpaired[find_rows(truth.pairs, pairs)])
+            known = (truth.in_sheet[pairs] >= 0).all(axis=1)
+            weights.append(np.outer(known, directions).astype(np.float32))
+
+        def of_shard(run: Pass, shard: Sequence[int], _: np.ndarray) -> tuple[float, np.ndarray]:
+            tables = (targets, weights, states)
+            return self.loss(run, *(np.concatenate([one[k] for k in shard]) for one in tables))
+
+        return of_shard
 
     def loss(
         self, run: Pass, targets: np.ndarray, weights: np.ndarray, allowed: np.ndarray

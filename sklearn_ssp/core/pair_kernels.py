@@ -26,6 +26,12 @@ _DAMPING = (1 / (_SEPARATIONS + 16)).astype(np.float32)
 N_BINS = int(SEPARATION_BIN[-1]) + 1
 
 
+def can_pair(pairs: np.ndarray) -> np.ndarray:
+    """Which rows (i, j, ...) are neither too near nor too far apart."""
+    gaps = pairs[:, 1] - pairs[:, 0]
+    return (gaps >= MIN_SEPARATION) & (gaps <= MAX_SEPARATION)
+
+
 class Head(NamedTuple):
     parts: np.ndarray
     separation: np.ndarray  # (N_BINS, both orders, hidden units)

@@ -11,7 +11,8 @@ from sklearn_ssp.core.energy import MIN_SEPARATION
 from sklearn_ssp.core.kernels import cross_entropy
 from sklearn_ssp.core.layers import Batch, Pass
 from sklearn_ssp.core.pair_kernels import MAX_SEPARATION, MIDDLE, N_BINS, N_PARTS, Head
-from sklearn_ssp.core.pair_sampling import Examples
+from sklearn_ssp.core.pair_sampling import Examples, PairLabels, draw_examples, sampling_rates
+from sklearn_ssp.core.training import Objective
 from sklearn_ssp.core.trunk import Trunk
 
 SIDE_OUTPUTS = 8
@@ -42,6 +43,27 @@ class PairNetwork(NamedTuple):
             rows.dtype.type(0 if self.hidden_size else -np.inf),
         )
         return head, np.ascontiguousarray(rows[:, :n_side])
+
+    def objective(
+        self,
+        truths: Sequence[PairLabels],
+        states: Sequence[np.ndarray],
+        directions: np.ndarray,
+        n_negatives: int,
+        balanced: bool,
+    ) -> Objective:
+        """The loss on examples that are drawn afresh at each step."""
+        rates = sampling_rates(truths, directions, n_negatives)
+
+        def of_shard(
+            run: Pass, shard: Sequence[int], stream: np.ndarray
+        ) -> tuple[float, np.ndarray]:
+            examples = draw_examples([truths[k] for k in shard], directions, rates, stream)
+            counts = np.ones_like(examples.represented) if balanced else examples.represented
+            own_states = np.concatenate([states[k] for k in shard])
+            return self.loss(run, examples, counts[:, None] * directions, own_states)
+
+        return of_shard
 
     def loss(
         self, run: Pass, examples: Examples, weights: np.ndarray, allowed: np.ndarray

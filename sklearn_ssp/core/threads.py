@@ -22,6 +22,12 @@ _limit = ExitStack()
 _controller = cache(ThreadpoolController)
 
 
+def _keep_freed_memory() -> None:
+    # Freeing one large block teaches glibc to keep freed memory, instead of mapping and faulting
+    # in every layer's output afresh. It saves a quarter of the time.
+    np.empty(30 << 20, dtype=np.uint8)
+
+
 @contextmanager
 def single_threaded_blas() -> Iterator[None]:
     """BLAS rounds differently on different numbers of threads, so hold it to one.
@@ -31,9 +37,7 @@ def single_threaded_blas() -> Iterator[None]:
     global _users
     with _lock:
         if not _users:
-            # Freeing one large block teaches glibc to keep freed memory, instead of mapping and
-            # faulting in every layer's output afresh. It saves a quarter of the time.
-            np.empty(30 << 20, dtype=np.uint8)
+            _keep_freed_memory()
             _limit.enter_context(_controller().limit(limits=1, user_api="blas"))
         _users += 1
     try:

@@ -25,6 +25,10 @@ def parts_of(model: Any) -> Iterator[Estimator]:
         yield from parts_of(list(vars(model).values()))
 
 
+def embedders_of(model: Any) -> list[ESMEmbedder]:
+    return [part for part in parts_of(model) if isinstance(part, ESMEmbedder)]
+
+
 def unwrapped(model: Any) -> Any:
     """The model inside any searches and `FrozenEstimator`s."""
     if isinstance(model, FrozenEstimator):
@@ -44,12 +48,11 @@ def adjust(model: Any, pairs: bool, n_jobs: int | None, **settings: Any) -> Any:
     if unknown := settings.keys() - _EMBEDDER_SETTINGS:
         raise TypeError(f"{min(unknown)!r} is not one of the settings {_EMBEDDER_SETTINGS}")
     given = {name: value for name, value in settings.items() if value is not None}
-    parts = list(parts_of(model))
-    embedders = [part for part in parts if isinstance(part, ESMEmbedder)]
+    embedders = embedders_of(model)
     if given and not embedders:
         raise InputError(f"'{min(given)}' is a setting of the ESM-2 models, and this is not one")
     for embedder in embedders:
         embedder.set_params(**given, pairs=embedder.pairs and pairs)
-    for part in parts if n_jobs is not None else ():
+    for part in parts_of(model) if n_jobs is not None else ():
         part.n_jobs = n_jobs
     return model

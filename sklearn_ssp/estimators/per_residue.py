@@ -18,6 +18,7 @@ from sklearn_ssp.core.threads import parallel_map, single_threaded_blas
 from sklearn_ssp.errors import InputError
 from sklearn_ssp.estimators.base import ProteinEstimator, StatesMixin
 from sklearn_ssp.estimators.results import annotate
+from sklearn_ssp.estimators.targets import scored_rows
 from sklearn_ssp.features import Features
 from sklearn_ssp.model_selection import cluster_codes
 
@@ -81,11 +82,9 @@ class PerResidue(StatesMixin, ProteinEstimator):
                 "PerResidue needs per-residue features, not bare sequences: put a feature step "
                 "such as ThreadingPotentials in front of it"
             )
-        scored = np.concatenate([label.scored for label in labels])
-        rows = np.vstack([protein.per_residue for protein in proteins])[scored]
-        states = np.array(list("".join(map(str, labels))))[scored]
+        rows, states = scored_rows(proteins, labels)
         clusters = cluster_codes([protein.sequence for protein in proteins], labels)
-        groups = clusters.repeat(list(map(len, labels)))[scored]
+        groups = clusters.repeat([label.scored.sum() for label in labels])
 
         rng = self._new_rng()
         template = self._adopt(self.estimator, rng)

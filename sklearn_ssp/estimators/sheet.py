@@ -12,11 +12,11 @@ from sklearn_ssp.alphabet import decode_states, encode_states
 from sklearn_ssp.annotation import Annotation, object_array
 from sklearn_ssp.core.calibration import against_nothing, best_threshold, fit_logistic
 from sklearn_ssp.core.compiled import new_stream
-from sklearn_ssp.core.energy import EXTENDED_RULES, MIN_SEPARATION, find_rows
+from sklearn_ssp.core.energy import EXTENDED_RULES
 from sklearn_ssp.core.kernels import softmax
 from sklearn_ssp.core.layers import Pass, Proteins
 from sklearn_ssp.core.listed_network import ListedNetwork, listed_scores
-from sklearn_ssp.core.pair_kernels import MAX_SEPARATION
+from sklearn_ssp.core.pair_kernels import can_pair
 from sklearn_ssp.core.pair_network import PairNetwork, PairScorer, Scores, all_scores, merge
 from sklearn_ssp.core.pair_sampling import (
     Examples,
@@ -127,6 +127,7 @@ class TwoWindowSheetClassifier(NetworkEstimator):
     """
 
     _last_fitted = "threshold_"
+    _metric = staticmethod(pair_f1_score)
     _rules: ClassVar[dict[str, Any]] = NetworkEstimator._rules | {
         "n_estimators": POSITIVE_COUNT,
         "geometry": FLAG,
@@ -268,46 +269,18 @@ class TwoWindowSheetClassifier(NetworkEstimator):
         pairs, features = zip(*map(_within_reach, proteins), strict=True)
         return inputs._replace(pairs=pairs, pair_features=features, pair_scaling=self.pair_scaling_)
 
-    def _listed_objective(
-        self,
-        inputs: Proteins,
-        truths: list[PairLabels],
-        allowed: list[np.ndarray],
-        directions: np.ndarray,
-    ) -> Objective:
-        network, targets, weights = self._network(), [], []
-        for pairs, truth in zip(inputs.pairs, truths, strict=True):
-            or_unpaired = np.vstack([truth.targets, np.zeros((1, 2), dtype=np.float32)])
-            targets.append(or_unpaired[find_rows(truth.pairs, pairs)])
-            known = (truth.in_sheet[pairs] >= 0).all(axis=1)
-            weights.append(np.outer(known, directions).astype(np.float32))
-
-        def objective(run: Pass, shard: Sequence[int], _: np.ndarray) -> tuple[float, np.ndarray]:
-            tables = (targets, weights, allowed)
-            return network.loss(run, *(np.concatenate([one[k] for k in shard]) for one in tables))
-
-        return objective
-
     def _objective(
         self,
         inputs: Proteins,
         truths: list[PairLabels],
-        allowed: list[np.ndarray],
+        states: list[np.ndarray],
         directions: np.ndarray,
     ) -> Objective:
         if self._is_listed:
-            return self._listed_objective(inputs, truths, allowed, directions)
-        network, rates = self._network(), sampling_rates(truths, directions, self.n_negatives)
-
-        def objective(
-            run: Pass, shard: Sequence[int], stream: np.ndarray
-        ) -> tuple[float, np.ndarray]:
-            examples = draw_examples([truths[k] for k in shard], directions, rates, stream)
-            counts = np.ones_like(examples.represented) if self.balanced else examples.represented
-            states = np.concatenate([allowed[k] for k in shard])
-            return network.loss(run, examples, counts[:, None] * directions, states)
-
-        return objective
+            return self._network().objective(inputs.pairs, truths, states, directions)
+        return self._network().objective(
+            truths, states, directions, self.n_negatives, self.balanced
+        )
 
     def _calibrate(
         self, proteins: list[Features], labels: list[Annotation], rng: np.random.Generator
@@ -385,7 +358,7 @@ class TwoWindowSheetClassifier(NetworkEstimator):
         return object_array(maps)
 
     def score_pairs(self, X: Any) -> np.ndarray:
-        """The networks' own outputs, which balanced sampling inflates, like `predict_proba`."""
+        """Maps like `predict_proba`'s, but uncorrected, and so inflated by balanced sampling."""
         return self._maps(X, corrected=False)
 
     def predict_proba(self, X: Any) -> np.ndarray:
@@ -411,11 +384,10 @@ class TwoWindowSheetClassifier(NetworkEstimator):
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """F1 of the residue pairs, pooled over the proteins."""
-        return pair_f1_score(y, self.predict(X), sample_weight=sample_weight)
+        return self._metric(y, self.predict(X), sample_weight=sample_weight)
 
 
 def _within_reach(protein: Features) -> tuple[np.ndarray, np.ndarray]:
-    gaps = protein.pairs[:, 1] - protein.pairs[:, 0]
-    kept = (gaps >= MIN_SEPARATION) & (gaps <= MAX_SEPARATION)
+    kept = can_pair(protein.pairs)
     rows = slice(None) if kept.all() else kept  # A slice copies nothing.
     return protein.pairs[rows], protein.per_pair[rows]

@@ -11,6 +11,7 @@ from sklearn_ssp.annotation import Annotation
 from sklearn_ssp.core.pair_network import PairScorer
 from sklearn_ssp.core.pair_sampling import PairLabels, make_pair_labels
 from sklearn_ssp.estimators.results import pair_rows
+from sklearn_ssp.features import Features
 
 _GUESSED_PARTNERS = 16
 
@@ -47,6 +48,15 @@ def blended_states(
     truth = guess * allowed_states(label, len(STATES8))
     truth /= truth.sum(axis=1, keepdims=True)
     return ((share * guess + (1 - share) * truth) * label.scored[:, None]).astype(np.float32)
+
+
+def scored_rows(
+    proteins: Sequence[Features], labels: Sequence[Annotation]
+) -> tuple[np.ndarray, np.ndarray]:
+    """The scored residues as a table of features, and their states as letters."""
+    scored = np.concatenate([label.scored for label in labels])
+    rows = np.vstack([protein.per_residue for protein in proteins])
+    return rows[scored], np.array(list("".join(map(str, labels))))[scored]
 
 
 def true_pairs(label: Annotation) -> PairLabels:

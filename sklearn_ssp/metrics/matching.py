@@ -15,9 +15,13 @@ LETTERS = {"states": STATES, "states8": STATES8}
 
 
 def match(y_true: Any, y_pred: Any, sample_weight: Any = None) -> list[Match]:
-    """The truth, the prediction and the weight of each protein."""
+    """The truth, the prediction and the weight of each protein that has any weight."""
     truths, predictions = as_annotations(y_true), as_annotations(y_pred)
-    weights = np.ones(len(truths)) if sample_weight is None else np.asarray(sample_weight, float)
+    weights = (
+        np.ones(len(truths)) if sample_weight is None else np.ravel(sample_weight).astype(float)
+    )
+    if not np.isfinite(weights).all() or (weights < 0).any():
+        raise InputError("sample_weight must hold finite numbers that are not negative")
     if not len(truths) == len(predictions) == len(weights):
         raise InputError(
             f"there are {len(truths)} labels for {len(predictions)} predictions"
@@ -30,9 +34,10 @@ def match(y_true: Any, y_pred: Any, sample_weight: Any = None) -> list[Match]:
             )
         if not truth.is_for(prediction.sequence):
             raise InputError(f"prediction {position} is for another sequence than its label")
-    if not any(truth.scored.any() for truth in truths):
-        raise InputError("there is no residue to score")
-    return list(zip(truths, predictions, weights.tolist(), strict=True))
+    matches = [one for one in zip(truths, predictions, weights.tolist(), strict=True) if one[2]]
+    if not any(truth.scored.any() for truth, _, _ in matches):
+        raise InputError("there is no residue to score, or sample_weight is zero for all of them")
+    return matches
 
 
 class Residues:

@@ -1,10 +1,12 @@
 """The main scores at once, each with a bootstrap interval."""
 
 from collections.abc import Iterator
+from numbers import Integral
 from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
+from sklearn.utils import check_scalar
 
 from sklearn_ssp.alphabet import STATES
 from sklearn_ssp.metrics.matching import Match, Residues, match
@@ -39,6 +41,7 @@ def summarise(
     >>> summarise(["HHHC", "EECC"], ["HHHC", "ECCC"])["q3"]
     Estimate(value=0.875, low=0.75, high=1.0)
     """
+    check_scalar(n_resamples, "n_resamples", Integral, min_val=1)
     matches = match(y_true, y_pred)
     truths = [truth for truth, _, _ in matches]
     keys = [truth.sequence or str(position) for position, truth in enumerate(truths)]
@@ -58,7 +61,7 @@ def _state_terms(matches: list[Match]) -> Iterator[tuple]:
     residues = Residues(matches)
     true, predicted = residues.states()
     counted = {f"q{state.lower()}": true == code for code, state in enumerate(STATES)}
-    for name, own in {"q3": true >= 0, **counted}.items():
+    for name, own in {"q3": np.ones(len(true), dtype=bool), **counted}.items():
         yield name, residues.sums(own & (true == predicted)), residues.sums(own)
     yield "sov", *overlap(residues, allowance_99)
     yield "sov_refine", *overlap(residues, allowance_refine)
@@ -67,7 +70,7 @@ def _state_terms(matches: list[Match]) -> Iterator[tuple]:
 def _q8_terms(matches: list[Match]) -> Iterator[tuple]:
     residues = Residues(matches)
     true, predicted = residues.states("states8")
-    yield "q8", residues.sums(true == predicted), residues.sums(true >= 0)
+    yield "q8", residues.sums(true == predicted), residues.sums(np.ones(len(true)))
 
 
 def _pair_terms(matches: list[Match]) -> Iterator[tuple]:

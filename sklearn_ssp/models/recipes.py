@@ -128,7 +128,8 @@ def make_recipe(
     ----------
     name : str, default="default"
         A shipped model's name gives the estimator that, fitted to its training chains, is that
-        model. "krogh-riis" and "elm-pso" are the papers' small models.
+        model, or for "default" the student that `distil` takes. "krogh-riis" and "elm-pso" are the
+        papers' small models.
     pairs : bool, default=True
         False gives the local network alone, which needs no pairs in the labels.
     n_jobs, **settings

@@ -3,6 +3,7 @@
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -11,10 +12,9 @@ from sklearn.pipeline import Pipeline
 
 from sklearn_ssp.annotation import Annotation, object_array
 from sklearn_ssp.errors import InputError
-from sklearn_ssp.estimators.base import StatesMixin
-from sklearn_ssp.estimators.embedder import ESMEmbedder
-from sklearn_ssp.estimators.parts import parts_of
+from sklearn_ssp.estimators.parts import embedders_of, last_step
 from sklearn_ssp.features import as_column, as_features
+from sklearn_ssp.metrics import q3_score
 
 _CHUNK_RESIDUES = 100_000
 _PROTEIN_OVERHEAD = 20  # What holding one more protein costs, in residues.
@@ -42,24 +42,34 @@ def predict_stream(
                 yield replace(result, name=record[0])
 
 
-class StreamingPipeline(StatesMixin, Pipeline):
+class StreamingPipeline(Pipeline):
     """A `Pipeline` that predicts a few proteins at a time, and so holds only their features."""
 
     def predict(self, X: Any) -> np.ndarray:
         """An `Annotation` for each protein."""
-        columns = columns_of(X, self)
-        return object_array(one for column in columns for one in Pipeline.predict(self, column))
+        return object_array(chain.from_iterable(map(super().predict, pieces_of(X, self))))
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """The last step's probabilities for each protein."""
+        return object_array(chain.from_iterable(map(super().predict_proba, pieces_of(X, self))))
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The last step's own score: Q3, or for a pair network F1."""
+        metric = getattr(last_step(self)[0], "_metric", q3_score)
+        return metric(y, self.predict(X), sample_weight=sample_weight)
 
 
-def columns_of(X: Any, model: Any) -> Iterator[np.ndarray]:
-    """`X` in pieces whose features the model can hold at once."""
-    for chunk in _chunks(enumerate(as_features(X)), _chunk_size(model)):
-        yield as_column(protein for _, protein in chunk)
+def pieces_of(X: Any, model: Any) -> Iterator[np.ndarray]:
+    """`X` in pieces whose features the model can hold at once. Strings stay strings."""
+    rows = list(X) if isinstance(X, Iterator) else X
+    proteins = as_features(rows)
+    for chunk in _chunks(zip(rows, proteins, strict=True), _chunk_size(model)):
+        given, read = zip(*chunk, strict=True)
+        yield object_array(given) if all(isinstance(one, str) for one in given) else as_column(read)
 
 
 def _chunk_size(model: Any) -> int:
-    embedders = [part for part in parts_of(model) if isinstance(part, ESMEmbedder)]
-    sizes = [_THREADS_SHARE * effective_n_jobs(one.n_jobs) for one in embedders]
+    sizes = [_THREADS_SHARE * effective_n_jobs(one.n_jobs) for one in embedders_of(model)]
     return min([_CHUNK_RESIDUES, *sizes])
 
 

@@ -9,6 +9,7 @@ from sklearn_ssp.alphabet import STATES, encode_states
 from sklearn_ssp.annotation import as_annotations
 from sklearn_ssp.errors import InputError
 from sklearn_ssp.estimators.parts import last_step
+from sklearn_ssp.estimators.targets import scored_rows
 from sklearn_ssp.features import as_features
 from sklearn_ssp.plot.canvas import new_axes
 from sklearn_ssp.plot.display import Display
@@ -65,10 +66,8 @@ class FeatureMapDisplay(Display):
         proteins, labels = as_features(X), as_annotations(y)
         if not labels or list(map(len, proteins)) != list(map(len, labels)):
             raise InputError("X and y must hold the same proteins")
-        scored = np.concatenate([label.scored for label in labels])
-        features = np.vstack([protein.per_residue for protein in proteins])[scored]
-        states = "".join(np.array(list("".join(map(str, labels))))[scored])
-        return cls(features, states, class_scaling=class_scaling).plot(ax)
+        features, states = scored_rows(proteins, labels)
+        return cls(features, "".join(states), class_scaling=class_scaling).plot(ax)
 
     @classmethod
     def from_estimator(cls, step: Any, X: Any, y: Any, **options: Any) -> Self:
