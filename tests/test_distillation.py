@@ -18,6 +18,7 @@ from sklearn_ssp.core.mutation import cumulative
 from sklearn_ssp.core.training import Schedule, train
 from sklearn_ssp.esm.profiles import Profiler
 from sklearn_ssp.estimators.targets import PairGuesses, blended_pairs, blended_states
+from sklearn_ssp.features import as_features
 from sklearn_ssp.models import distil
 
 EIGHT = {"n_states": 8, "second_stage": False, "random_state": None}
@@ -111,6 +112,16 @@ def test_the_loss_of_soft_targets_follows_its_formula(seed):
     step = np.eye(5, 8) * 1e-6
     change = cross_entropy(logits + step, targets)[0] - loss
     assert change == pytest.approx(np.vdot(gradient, step), abs=1e-9)
+
+
+def test_sharpening_undoes_a_networks_modesty(unseen):
+    local = small_local(**EIGHT | {"random_state": 0}).fit(*toy_proteins(30, seed=2))
+    for network in local.networks_:
+        network |= {name: network[name] / 2 for name in ("output.matrix", "output.bias")}
+    before = metrics.calibration_error(unseen[1], local.predict(unseen[0]))
+    X, y = toy_proteins(20, seed=4)
+    local._sharpen(as_features(X), list(y))
+    assert metrics.calibration_error(unseen[1], local.predict(unseen[0])) < before / 2
 
 
 def test_variants_take_each_residue_from_its_own_profile():

@@ -1,9 +1,10 @@
 """Turning scores into probabilities, and probabilities into decisions."""
 
 import numpy as np
-from scipy.optimize import minimize
+from scipy.optimize import minimize, minimize_scalar
 from scipy.special import log_softmax, softmax
 
+from sklearn_ssp.core.kernels import cross_entropy
 from sklearn_ssp.core.threads import single_threaded_blas
 
 
@@ -39,6 +40,15 @@ def fit_logistic(
 
 def apply_logistic(coefficients: np.ndarray, inputs: np.ndarray) -> np.ndarray:
     return softmax(np.einsum("rcf,f->rc", inputs, coefficients), axis=1)
+
+
+def fit_sharpness(logits: np.ndarray, allowed: np.ndarray) -> np.float32:
+    """The factor on the logits that fits the labels best."""
+
+    def cost(factor: float) -> float:
+        return cross_entropy(np.float32(factor) * logits, allowed)[0]
+
+    return np.float32(minimize_scalar(cost, bounds=(0.5, 2), options={"xatol": 1e-3}).x)
 
 
 def best_threshold(

@@ -5,7 +5,8 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from sklearn_ssp.annotation import object_array
+from sklearn_ssp.annotation import Annotation, object_array
+from sklearn_ssp.core.calibration import fit_sharpness
 from sklearn_ssp.core.kernels import cross_entropy, softmax
 from sklearn_ssp.core.layers import Pass, Proteins, Weights
 from sklearn_ssp.core.threads import map_in_groups, single_threaded_blas
@@ -163,6 +164,16 @@ class LocalSSClassifier(StatesMixin, NetworkEstimator):
         objective = _objective(self._first_stage, [lesson.states for lesson in lessons])
         tasks = [(objective, np.arange(len(proteins)))] * len(self.networks_)
         self.networks_ = self._train(tasks, self._inputs_to_study(proteins, lessons), rng, schedule)
+
+    def _sharpen(self, proteins: list[Features], labels: list[Annotation]) -> None:
+        """Scale each network's last layer to fit proteins that it has not seen."""
+        inputs, last = self._inputs(proteins), "output." if self.head_["hidden_size"] else "hidden."
+        allowed = np.vstack([allowed_states(label, self.head_["n_states"]) for label in labels])
+        for network in self.networks_:
+            with single_threaded_blas():
+                passes = (Pass(network, inputs.batch([k])) for k in range(len(proteins)))
+                factor = fit_sharpness(np.vstack(list(map(self._first_stage, passes))), allowed)
+            network |= {name: factor * network[name] for name in network if name.startswith(last)}
 
     def _fit_second_stage(
         self,

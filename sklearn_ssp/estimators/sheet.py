@@ -214,7 +214,7 @@ class TwoWindowSheetClassifier(NetworkEstimator):
         tasks = [(self._objective(inputs, targets, allowed, own), members) for own in served]
         self.networks_ = self._train(tasks * self.n_estimators, inputs, rng)
         self.shares_ = np.tile(served, (self.n_estimators, 1)) / np.float32(self.n_estimators)
-        self._calibrate(proteins, labels, rng)
+        self._calibrate(proteins, labels, rng, self.balanced and not self._is_listed)
         return self
 
     def _study(
@@ -283,9 +283,13 @@ class TwoWindowSheetClassifier(NetworkEstimator):
         )
 
     def _calibrate(
-        self, proteins: list[Features], labels: list[Annotation], rng: np.random.Generator
+        self,
+        proteins: list[Features],
+        labels: list[Annotation],
+        rng: np.random.Generator,
+        biased: bool,
     ) -> None:
-        """Undo the sampling's inflation, with examples weighted by the pairs they stand for."""
+        """Choose the threshold, and correct any bias, on a weighted sample of the pairs."""
         sample = rng.permutation(require_pairs(labels))[:_CALIBRATION_PROTEINS]
         proteins, truths = [proteins[k] for k in sample], [true_pairs(labels[k]) for k in sample]
         both = np.ones(2, dtype=bool)
@@ -301,7 +305,7 @@ class TwoWindowSheetClassifier(NetworkEstimator):
             self._map_scorers(score, proteins, self.n_jobs, samples), dtype=float
         )
         _, targets, weights = map(np.concatenate, zip(*samples, strict=True))
-        if self.balanced and not self._is_listed:
+        if biased:
             for d in (0, 1):
                 inputs, is_pair = against_nothing(logits[:, d]), targets[:, d] > 0
                 self.correction_[d] = fit_logistic(inputs, is_pair, _CALIBRATION_PENALTY, weights)

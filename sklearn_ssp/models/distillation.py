@@ -79,14 +79,22 @@ def distil(
     shares = (1 - _LABELS_SHARE) * shares / shares.sum()
     lessons = [_lesson(shares, *one) for one in zip(labels, *opinions, strict=True)]
 
+    def subset(indices: np.ndarray) -> tuple[list[Features], list[Annotation]]:
+        return [proteins[k] for k in indices], [labels[k] for k in indices]
+
     def refine(local: Any, sheet: Any, members: np.ndarray) -> None:
-        seen, truths, own = ([items[k] for k in members] for items in (proteins, labels, lessons))
+        seen, own = ([items[k] for k in members] for items in (proteins, lessons))
         for network, variation in ((local, _LOCAL_VARIATION), (sheet, _SHEET_VARIATION)):
             schedule = network._schedule()._replace(n_epochs=n_epochs, **_SCHEDULE)
             if lessons[0].profile is not None:
                 schedule = schedule._replace(mutation_rate=variation)
             network._study(seen, own, schedule, network._new_rng().spawn(1)[0])
-        sheet._calibrate(seen, truths, sheet._new_rng())
+        # Variants and teachers leave the networks too modest. Held-out labels say by how much.
+        held = np.setdiff1d(np.arange(len(labels)), members)
+        if len(held):
+            local._sharpen(*subset(held))
+        has_pairs = any(pair.direction for k in held for pair in labels[k].pairs or ())
+        sheet._calibrate(*subset(held if has_pairs else members), sheet._new_rng(), biased=True)
 
     return student._fit(proteins, labels, refine)
 
