@@ -3,12 +3,13 @@
 import numpy as np
 from common import data_parser
 
-from sklearn_ssp.models import make_recipe
+from sklearn_ssp.models import distil, load_model, make_recipe
 from sklearn_ssp.models.archive import write_archive
 from sklearn_ssp.models.loading import archive_path
 from sklearn_ssp.models.recipes import SHIPPED
 
 MOST_RESIDUES = {"esm2-650m": 600_000}
+TEACHERS = {"esm2-8m": 0.7, "esm2-35m": 0.3}
 
 
 def one_of_each_cluster(y, n_residues):
@@ -30,13 +31,14 @@ def main():
     parser.add_argument("--model", choices=SHIPPED, required=True)
     parser.add_argument("--cache", help="a folder for the language model's features")
     arguments = parser.parse_args()
-    name, model = arguments.model, make_recipe(arguments.model, cache=arguments.cache)
+    name, cache = arguments.model, arguments.cache
     X, y = arguments.data.load("train_labels", "train_pairs")
     if name == "default":
-        fitted = model.fit(X, y)
+        teachers = [load_model(teacher, cache=cache) for teacher in TEACHERS]
+        fitted = distil(make_recipe(name), teachers, X, y, shares=list(TEACHERS.values()))
     else:
         chosen = one_of_each_cluster(y, MOST_RESIDUES.get(name, np.inf))
-        fitted = model.fit(X[chosen], y[chosen])[-1]
+        fitted = make_recipe(name, cache=cache).fit(X[chosen], y[chosen])[-1]
     write_archive(fitted, archive_path(name))
 
 

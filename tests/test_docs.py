@@ -5,8 +5,10 @@ import importlib
 import os
 import pkgutil
 import re
+import runpy
 import shutil
 import subprocess
+import sys
 import sysconfig
 from dataclasses import replace
 from pathlib import Path
@@ -15,6 +17,7 @@ import pytest
 from toy_structures import write_folds
 
 import sklearn_ssp
+from sklearn_ssp import cli, plot
 from sklearn_ssp.datasets import save_dataset
 
 ROOT = Path(__file__).parents[1]
@@ -52,6 +55,21 @@ def test_python_examples_and_then_the_pages_commands(page, request):
                 assert done.stdout.splitlines()[:2] == shown.splitlines()[:2]
 
 
+def test_the_api_page_is_current():
+    script = runpy.run_path(str(ROOT / "docs" / "make_api.py"))
+    assert script["PAGE"].read_text("utf-8") == script["render"](), "run docs/make_api.py"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_to_files_and_headings(page):
+    for name, anchor in re.findall(r"\]\(([\w./-]*)#?([\w-]*)\)", page.read_text("utf-8")):
+        target = page.parent / name if name else page
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text("utf-8").lower(), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", one).replace(" ", "-") for one in headings]
+
+
 @pytest.mark.parametrize("with_esm", [False, True])
 def test_docstring_examples(with_esm, request):
     if with_esm:
@@ -61,6 +79,22 @@ def test_docstring_examples(with_esm, request):
     modules = map(importlib.import_module, names)
     failed, attempted = map(sum, zip(*map(doctest.testmod, modules), strict=True))
     assert (failed, attempted > 0) == (0, True)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads memory from /proc")
+def test_the_benchmark_of_every_feature_runs_and_leaves_none_out(train, monkeypatch, capsys):
+    save_dataset(train[1], "templates.jsonl.gz")
+    monkeypatch.syspath_prepend(ROOT / "benchmarks")
+    monkeypatch.setattr("timing.MOST_ROUNDS", 1)
+    monkeypatch.setattr("sys.argv", ["", ".", "--only", "Potentials.transform|a table|help"])
+    module = importlib.import_module("every_feature")
+    module.main()
+    assert capsys.readouterr().out.count("\n| `") == 3
+    titles = " ".join(title for jobs in module.GROUPS.values() for title in jobs)
+    estimators = [
+        name for name in sklearn_ssp.__all__ if hasattr(getattr(sklearn_ssp, name), "fit")
+    ]
+    assert all(f"`{name}" in titles for name in [*estimators, *plot.__all__, *cli.main.commands])
 
 
 @pytest.mark.parametrize(
