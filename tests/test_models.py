@@ -34,7 +34,8 @@ def test_shipped_models_find_the_helix_and_first_hairpin_of_ubiquitin(name, requ
         request.getfixturevalue("esm")
     [result] = load_model(name).predict([UBIQUITIN.sequence])
     assert (result.states[2:6], result.states[24:30]) == ("EEEE", "HHHHHH")
-    assert {(2, 14, "antiparallel"), (4, 12, "antiparallel")} <= {pair[:3] for pair in result.pairs}
+    rungs = {(i, 16 - i, "antiparallel") for i in range(1, 6)}
+    assert len(rungs & {pair[:3] for pair in result.pairs}) >= 4
 
 
 @pytest.mark.parametrize("name", ["default", "esm2-8m"])
