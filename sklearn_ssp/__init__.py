@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from sklearn_ssp.annotation import Annotation
-    from sklearn_ssp.errors import GapNotice, InputError
+    from sklearn_ssp.errors import GapNotice, InputError, Notice
     from sklearn_ssp.estimators.annealing import EnergyAnnealingPredictor
     from sklearn_ssp.estimators.elm import ELMPSOClassifier
     from sklearn_ssp.estimators.embedder import ESMEmbedder
@@ -29,6 +29,7 @@ __all__ = [
     "InputError",
     "Ladder",
     "LocalSSClassifier",
+    "Notice",
     "Pair",
     "PerResidue",
     "Strand",
@@ -50,6 +51,7 @@ _MODULES = {
     "InputError": "errors",
     "Ladder": "topology",
     "LocalSSClassifier": "estimators.local",
+    "Notice": "errors",
     "Pair": "topology",
     "PerResidue": "estimators.per_residue",
     "Strand": "topology",

@@ -11,7 +11,11 @@ class DownloadError(InputError, OSError):
     """A file that could not be fetched whole."""
 
 
-class GapNotice(UserWarning):
+class Notice(UserWarning):
+    """Part of an input was left out or changed. The commands print it as one line."""
+
+
+class GapNotice(Notice):
     """Gaps were removed, so positions no longer match the alignment's columns."""
 
 

@@ -9,7 +9,7 @@ from typing import IO
 
 import click
 
-from sklearn_ssp.errors import GapNotice, InputError
+from sklearn_ssp.errors import InputError, Notice
 
 _COMPILING_ONCE = "Compiling for this machine. Only the first run needs this."
 _COMPILING_ALWAYS = "Compiling. To do so only once, set NUMBA_CACHE_DIR to a folder you can write."
@@ -52,7 +52,7 @@ def working(output: str, inputs: Iterable[str]) -> Iterator[None]:
     try:
         with (
             on_first_compilation(lambda: say(_COMPILING_ONCE if CAN_CACHE else _COMPILING_ALWAYS)),
-            warnings.catch_warnings(action="always", category=GapNotice),
+            warnings.catch_warnings(action="always", category=Notice),
         ):
             warnings.showwarning = lambda message, *_, **__: say(f"Note: {message}")
             yield
