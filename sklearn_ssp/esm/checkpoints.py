@@ -38,6 +38,7 @@ _RUNTIME = ("huggingface_hub", "onnx", "onnxruntime", "safetensors")
 
 
 class Checkpoint(NamedTuple):
+    model: str
     path: Path
     identity: str  # Differs whenever the weights may.
     n_layers: int
@@ -99,7 +100,7 @@ def _describe(model: str, folder: Path, identity: str) -> Checkpoint:
         is_esm2 = False
     if not is_esm2:
         raise InputError(f"{folder / _CONFIG} does not describe an ESM-2 model")
-    checkpoint = Checkpoint(folder / _WEIGHTS, identity, *sizes)
+    checkpoint = Checkpoint(model, folder / _WEIGHTS, identity, *sizes)
     if (checkpoint.n_layers, checkpoint.width) != PUBLISHED[model][2:]:
         raise InputError(f"{folder} holds a model of another size than {model}")
     return checkpoint

@@ -49,7 +49,9 @@ class _Graph:
             return self.add("Add", self.add("MatMul", x, matrix.T), bias)
         scales = np.maximum(np.abs(matrix).max(axis=1), np.float32(1e-12)) / 127
         steps = np.rint(matrix / scales[:, None]).astype(np.int8)
-        return self.add("DynamicQuantizeMatMul", x, steps.T, scales, "", bias)
+        # Without a zero point, many versions of onnxruntime skip their remedy for overflow.
+        zero = np.zeros((), dtype=np.int8)
+        return self.add("DynamicQuantizeMatMul", x, steps.T, scales, zero, bias)
 
     def finish(self, inputs: list[str], outputs: list[str], kind: int = TensorProto.FLOAT) -> bytes:
         graph = helper.make_graph(

@@ -15,6 +15,7 @@ from sklearn_ssp.esm import windows
 from sklearn_ssp.esm.cache import FeatureCache
 from sklearn_ssp.esm.checkpoints import PUBLISHED, Checkpoint, find_checkpoint
 from sklearn_ssp.esm.screen import load_screen
+from sklearn_ssp.esm.self_test import check_encoder
 from sklearn_ssp.estimators.base import FLAG, Estimator
 from sklearn_ssp.features import Features, as_column, as_features
 from sklearn_ssp.io.files import PathLike
@@ -161,4 +162,6 @@ def _load(checkpoint: Checkpoint, quantised: bool, provider: str) -> Callable:
     """The model last used stays loaded, for the next chunk of a stream or fold of a search."""
     from sklearn_ssp.esm.encoder import Encoder  # It needs the extra.
 
-    return Encoder(checkpoint, quantised, provider)
+    encoder = Encoder(checkpoint, quantised, provider)
+    check_encoder(encoder, checkpoint, quantised)
+    return encoder
