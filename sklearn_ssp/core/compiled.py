@@ -2,11 +2,13 @@
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager
-from functools import partial
+from typing import Any
 
 import numpy as np
 from numba import njit
 from numba.core import event
+
+from sklearn_ssp.core.kernel_cache import add_checks
 
 
 def _can_cache() -> bool:
@@ -19,8 +21,19 @@ def _can_cache() -> bool:
 
 
 CAN_CACHE = _can_cache()
-# Without the GIL, kernels run side by side on plain threads.
-_compile = partial(njit, cache=CAN_CACHE, nogil=True, error_model="numpy")
+
+
+def _compile(**options: Any) -> Callable[[Callable], Any]:
+    def decorate(function: Callable) -> Any:
+        # Without the GIL, kernels run side by side on plain threads.
+        dispatcher = njit(function, cache=CAN_CACHE, nogil=True, error_model="numpy", **options)
+        if CAN_CACHE:
+            add_checks(dispatcher)
+        return dispatcher
+
+    return decorate
+
+
 # Sums may be reordered into vector instructions. The order is fixed at compile time.
 _REORDER = {"reassoc", "contract", "nsz"}
 
