@@ -18,6 +18,7 @@ _ARRAY_FIELDS = {
     "mask": (np.bool_, ()),
     "coordinates": (np.float32, (3,)),
 }
+_MOST_PROBABLE = 1.00001  # A sum of probabilities can round to just over 1.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -34,13 +35,13 @@ class Annotation:
     states8 : str, optional
         DSSP's states, from ``GHIEBSTC``.
     probabilities, probabilities8 : array of shape (length, 3) and (length, 8), optional
-        Columns in the order ``HEC`` and ``GHIEBSTC``.
+        From 0 to 1, with columns in the order ``HEC`` and ``GHIEBSTC``.
     cluster : int or str, optional
         Related chains share a cluster, which keeps them on one side of every split.
     mask : bool array of shape (length,), optional
         The residues that count in fitting and scoring.
     coordinates : array of shape (length, 3), optional
-        C-alpha positions in angstroms.
+        C-alpha positions in angstroms, and NaN where they are missing.
     interchain, breaks : sequence of int, optional
         Residues with a partner in another chain; residues after which the chain is broken.
 
@@ -78,6 +79,8 @@ class Annotation:
                 array: np.ndarray = np.array(values, dtype=dtype)
                 if array.shape != (shape := (len(self), *columns)):
                     raise InputError(f"{field} has shape {array.shape}, not {shape}")
+                if field.startswith("probabilities"):
+                    check_probabilities(array, field)
                 array.flags.writeable = False
                 object.__setattr__(self, field, array)
         for field in ("interchain", "breaks"):
@@ -90,6 +93,8 @@ class Annotation:
             object.__setattr__(self, "cluster", None if np.isnan(number) else cluster)
         if self.pairs is not None:
             pairs = {self._pair(*pair) for pair in self.pairs}
+            known = [pair.probability for pair in pairs if pair.probability is not None]
+            check_probabilities(np.array(known), "the pairs' probabilities")
             ordered = sorted(pairs, key=lambda pair: (pair.i, pair.j, pair.direction or ""))
             object.__setattr__(self, "pairs", tuple(ordered))
 
@@ -167,6 +172,12 @@ def _check_letters(states: str, letters: str) -> None:
         raise InputError(f"states must be a string, not {type(states).__name__}")
     if unknown := set(states) - set(letters):
         raise InputError(f"the state {min(unknown)!r} is not one of {letters}")
+
+
+def check_probabilities(values: np.ndarray, name: str) -> None:
+    """Refuse NaN, and numbers outside 0 to 1."""
+    if (wrong := values[~((values >= 0) & (values <= _MOST_PROBABLE))]).size:
+        raise InputError(f"{name} must be numbers from 0 to 1, not {wrong[0]:g}")
 
 
 def object_array(items: Iterable[Any]) -> np.ndarray:

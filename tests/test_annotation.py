@@ -49,6 +49,9 @@ def test_it_is_a_frozen_value_and_no_string_or_tuple():
         ({"pairs": [(1, 1)]}, "itself"),
         ({"pairs": [(0, 2, "up")]}, "direction"),
         ({"probabilities": np.ones((3, 2))}, "shape"),
+        ({"probabilities": np.full((3, 3), np.nan)}, "from 0 to 1, not nan"),
+        ({"probabilities8": np.full((3, 8), 12.5)}, "from 0 to 1, not 12.5"),
+        ({"pairs": [(0, 2, None, -0.5)]}, "from 0 to 1, not -0.5"),
     ],
 )
 def test_inconsistent_fields_are_refused(fields, cause):

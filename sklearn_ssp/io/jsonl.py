@@ -1,13 +1,15 @@
 """The dataset and prediction format: JSON Lines, a chain a line, positions counted from 1."""
 
 from collections.abc import Iterable, Iterator
+from itertools import chain
+from types import NoneType
 from typing import Any
 
 import numpy as np
 import orjson
 
-from sklearn_ssp.alphabet import DIRECTIONS, check_sequence, reduce_states
-from sklearn_ssp.annotation import Annotation
+from sklearn_ssp.alphabet import DIRECTIONS, STATES, STATES8, check_sequence, reduce_states
+from sklearn_ssp.annotation import Annotation, check_probabilities
 from sklearn_ssp.errors import InputError
 from sklearn_ssp.io.files import PathLike, read_lines
 from sklearn_ssp.topology import Pair, find_sheets
@@ -25,6 +27,7 @@ _ARRAY_KEYS = {
     "probabilities8": "probabilities8",
     "ca": "coordinates",
 }
+_ROW_WIDTHS = {"probabilities": len(STATES), "probabilities8": len(STATES8), "ca": 3}
 _POSITION_KEYS = ("interchain", "breaks")
 _TYPES: dict[str, tuple[type, ...]] = {
     **dict.fromkeys(["sequence", "dssp3", "dssp8", "scored"], (str,)),
@@ -33,6 +36,7 @@ _TYPES: dict[str, tuple[type, ...]] = {
     "pair_probabilities": (dict,),
 }
 _DECIMALS = 4
+_LARGEST = float(np.finfo(np.float32).max)
 
 
 def read_jsonl(path: PathLike) -> Iterator[Annotation]:
@@ -56,13 +60,13 @@ def _parse(record: Any) -> Annotation:
         raise InputError("each line must hold one JSON object")
     record = {key: value for key, value in record.items() if value is not None}
     for key, types in _TYPES.items():
-        if key in record and not isinstance(record[key], types):
+        if key in record and type(record[key]) not in types:
             expected = " or ".join(kind.__name__ for kind in types)
-            raise InputError(f"{key!r} must be {expected}, not {record[key]!r:.40}")
+            raise InputError(f"{key!r} must be {expected}, not {_as_json(record[key])}")
     if "sequence" not in record or not record.keys() & {"dssp3", "dssp8"}:
         raise InputError("a record needs 'sequence', and 'dssp3' or 'dssp8'")
 
-    values = {field: record.get(key) for key, field in (_PLAIN_KEYS | _ARRAY_KEYS).items()}
+    values = {field: record.get(key) for key, field in _PLAIN_KEYS.items()}
     values["sequence"] = check_sequence(record["sequence"])
     if "id" in record:
         values["name"] = str(record["id"])
@@ -72,11 +76,52 @@ def _parse(record: Any) -> Annotation:
         if set(record["scored"]) - set("01"):
             raise InputError("'scored' must hold only 0 and 1")
         values["mask"] = np.frombuffer(record["scored"].encode(), dtype=np.uint8) == ord("1")
+    for key, field in _ARRAY_KEYS.items():
+        if key in record:
+            values[field] = _parse_rows(record[key], key, len(values["sequence"]))
     for key in record.keys() & _POSITION_KEYS:
+        _check_items(record[key], key, {int}, "whole numbers")
         values[key] = [position - 1 for position in record[key]]
     if keys := record.keys() & _PAIR_KEYS:
         values["pairs"] = [pair for key in keys for pair in _parse_pairs(record, key)]
     return Annotation(**values)
+
+
+def _as_json(value: Any) -> str:
+    return f"{orjson.dumps(value).decode():.40}"
+
+
+def _check_items(items: list, key: str, types: set[type], expected: str) -> None:
+    """NumPy would make numbers of null, true and "0.5"."""
+    if not types.issuperset(map(type, items)):
+        wrong = next(item for item in items if type(item) not in types)
+        raise InputError(f"{key!r} must hold {expected}, not {_as_json(wrong)}")
+
+
+def _parse_rows(rows: list, key: str, length: int) -> np.ndarray:
+    width = _ROW_WIDTHS[key]
+    expected = f"a row of {width} numbers for each of the {length} residues"
+    _check_items(rows, key, {list}, expected)
+    if len(rows) != length or set(map(len, rows)) != {width}:
+        raise InputError(f"{key!r} must hold {expected}")
+    items = list(chain.from_iterable(rows))
+    parse = _parse_coordinates if key == "ca" else _parse_probabilities
+    return parse(items, key).reshape(length, width)
+
+
+def _parse_coordinates(items: list, key: str) -> np.ndarray:
+    _check_items(items, key, {int, float, NoneType}, "numbers, or null for a missing atom")
+    numbers = np.array(items, dtype=float)
+    if (np.abs(numbers) > _LARGEST).any():
+        raise InputError(f"{key!r} holds a number too large for a coordinate")
+    return numbers
+
+
+def _parse_probabilities(items: list, key: str) -> np.ndarray:
+    _check_items(items, key, {int, float}, "numbers from 0 to 1")
+    numbers = np.array(items, dtype=float)
+    check_probabilities(numbers, repr(key))
+    return numbers
 
 
 def _parse_pairs(record: dict[str, Any], key: str) -> list[Pair]:
@@ -86,8 +131,10 @@ def _parse_pairs(record: dict[str, Any], key: str) -> list[Pair]:
     ):
         raise InputError(f"{key!r} must be a list of [i, j] positions")
     probabilities = record.get("pair_probabilities", {}).get(key, [None] * len(positions))
-    if len(probabilities) != len(positions):
+    if not isinstance(probabilities, list) or len(probabilities) != len(positions):
         raise InputError(f"'pair_probabilities' needs one number for each {key} pair")
+    # Null is a pair without a probability, among others that have one.
+    _parse_probabilities([one for one in probabilities if one is not None], "pair_probabilities")
     return [
         Pair(i - 1, j - 1, _PAIR_KEYS[key], probability)
         for (i, j), probability in zip(positions, probabilities, strict=True)
