@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from itertools import zip_longest
 from typing import Any
 
@@ -16,6 +17,7 @@ _MAKER = "sklearn_ssp"
 _HORIZ_WIDTH, _RR_WIDTH = 60, 50
 _FORMULA_STARTS = ("=", "+", "-", "@")
 _MOST_PARTNERS = 2
+_NAME_AND_RANGE = re.compile(r"(.+)/([0-9]{1,9})-([0-9]{1,9})")
 CSV_HEADER = ",".join(
     [
         *("id", "seq", "n", "q3", *(f"p[q3_{state}]" for state in STATES)),
@@ -56,7 +58,8 @@ def format_ss2(annotation: Annotation) -> bytes:
     sequence, positions = _require(annotation, "ss2", "sequence"), range(1, len(annotation) + 1)
     rows = zip(positions, sequence, annotation.states, *columns, strict=True)
     lines = map("%4d %c %c  %6.3f %6.3f %6.3f".__mod__, rows)
-    return _as_file(f"# PSIPRED VFORMAT ({_MAKER})", "", *lines)
+    # Rosetta's fragment picker stops unless the fourth word is "(PSIPRED".
+    return _as_file(f"# PSIPRED VFORMAT (PSIPRED layout, by {_MAKER})", "", *lines)
 
 
 def format_horiz(annotation: Annotation) -> bytes:
@@ -89,7 +92,13 @@ def format_rr(annotation: Annotation) -> bytes:
     }
     ranked = sorted(chances.items(), key=lambda item: -item[1])
     rows = (f"{i} {j} 0 8 {chance:.4f}" for (i, j), chance in ranked)
-    header = ("PFRMAT RR", f"TARGET {identifier(annotation)}", "MODEL  1")
+    header = (
+        "PFRMAT RR",
+        f"TARGET {identifier(annotation)}",
+        f"AUTHOR {_MAKER}",
+        f"METHOD Residue pairs in beta sheets, from {_MAKER}",
+        "MODEL  1",
+    )
     return _as_file(*header, *lines, *rows, "END")
 
 
@@ -98,9 +107,16 @@ def format_jalview(annotation: Annotation) -> bytes:
     # Jalview takes a field without a bar for a description.
     cells = "|".join(annotation.states.ljust(2, "C")).replace("C", "")
     return _as_file(
-        f"SEQUENCE_REF\t{identifier(annotation)}",
+        f"SEQUENCE_REF\t{_jalview_reference(identifier(annotation))}",
         f"NO_GRAPH\t{_MAKER}\tPredicted secondary structure\t{cells}",
     )
+
+
+def _jalview_reference(name: str) -> str:
+    """Jalview knows ``name/start-end`` as `name`, and numbers its residues from `start`."""
+    if (match := _NAME_AND_RANGE.fullmatch(name)) and 0 < int(match[2]) <= int(match[3]):
+        return f"{match[1]}\t{match[2]}"
+    return name
 
 
 def format_csv(annotation: Annotation) -> bytes:
