@@ -2,7 +2,9 @@
 
 import os
 import signal
+import subprocess
 import sys
+import time
 from pathlib import Path
 
 import joblib
@@ -30,6 +32,12 @@ def client():
 
 def predict(*arguments):
     return CliRunner(catch_exceptions=False).invoke(main, ["predict", str(EXAMPLE), *arguments])
+
+
+def holds_a_model(client):
+    scheduler = client.cluster.scheduler
+    on_workers = client.run(lambda dask_worker: list(dask_worker.plugins))
+    return "sklearn_ssp" in str([*scheduler.plugins, *scheduler.worker_plugins, on_workers])
 
 
 def test_the_command_gives_the_serial_output(client):
@@ -103,7 +111,25 @@ def test_each_worker_gets_the_model_once_and_gives_it_up(client, tmp_path):
     assert [(tmp_path / str(pid)).read_text() for pid in client.run(os.getpid).values()] == [
         "x"
     ] * 2
-    assert "sklearn_ssp" not in str(client.run(lambda dask_worker: list(dask_worker.plugins)))
+    assert not holds_a_model(client)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it needs Unix's signals")
+@pytest.mark.parametrize("name", ["SIGHUP", "SIGKILL"])
+def test_a_killed_command_leaves_no_model_behind(client, name, tmp_path):
+    (tmp_path / "in.fa").write_text(EXAMPLE.read_text() * 20_000)
+    command = [sys.executable, "-m", "sklearn_ssp", "predict", tmp_path / "in.fa", "--no-pairs"]
+    command += ["--scheduler", client.scheduler.address]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+        process.stdout.readline()
+        assert holds_a_model(client)
+        process.send_signal(getattr(signal, name))
+        process.stdout.read()
+    for _ in range(600):
+        if not holds_a_model(client):
+            break
+        time.sleep(0.05)
+    assert not holds_a_model(client)
 
 
 def test_a_worker_killed_halfway_changes_nothing(client, unseen):

@@ -28,6 +28,19 @@ class _Model(distributed.WorkerPlugin):
         self.model = model
 
 
+class _ModelRemover(distributed.SchedulerPlugin):
+    """Takes a model off the cluster if its client goes without doing so, as when it is killed."""
+
+    def __init__(self, key: str, client_id: str) -> None:
+        self._key, self._client_id = key, client_id
+
+    def remove_client(self, scheduler: Any, client: str) -> None:
+        if client == self._client_id:
+            scheduler.remove_plugin(self._key)
+            if self._key in scheduler.worker_plugins:
+                scheduler.loop.add_callback(scheduler.unregister_worker_plugin, None, self._key)
+
+
 def _predict(key: str, sequences: list[str]) -> list:
     plugin: Any = distributed.get_worker().plugins[key]
     return list(plugin.model.predict(sequences))
@@ -69,15 +82,19 @@ def predict_chunks(
             with suppress(OSError, ValueError):
                 client.cancel([future for _, future in pending])
                 client.unregister_worker_plugin(key)
+                client.unregister_scheduler_plugin(key)
 
 
 def _send(model: Any, key: str, client: Any) -> None:
     try:
+        client.register_plugin(_ModelRemover(key, client.id), name=key)
         client.register_plugin(_Model(model), name=key)
+    except MemoryError:
+        raise
     except Exception as error:  # Unpickling on a worker can raise anything.
         raise InputError(
-            f"the workers cannot load the model ({error!r:.200}): install this version of "
-            "sklearn_ssp on them and on the scheduler"
+            f"the cluster cannot load the model ({error!r:.200}): install this version of "
+            "sklearn_ssp on the workers and the scheduler"
         ) from error
 
 
