@@ -1,16 +1,20 @@
 """`ssp annotate`, `ssp train` and `ssp evaluate`."""
 
 import json
+import pickle
 from dataclasses import replace
 from pathlib import Path
 
+import joblib
 import pytest
 from click.testing import CliRunner
 from toy_structures import write_folds
+from toys import small_local
 
 from sklearn_ssp import load_model, metrics
 from sklearn_ssp.cli import main
 from sklearn_ssp.datasets import load_dataset, load_structures, save_dataset
+from sklearn_ssp.io.files import COMPRESSIONS
 from sklearn_ssp.models import make_recipe
 
 
@@ -48,6 +52,33 @@ def test_training_gives_the_recipes_model(recipe, data, pairs, unseen):
     assert load_model("mine.joblib").predict(X).tolist() == expected.predict(X).tolist()
 
 
+@pytest.mark.parametrize("ending", [*COMPRESSIONS, ".ZST"])
+def test_a_compressed_model_loads_under_any_name(ending, unseen):
+    for name in ("m.joblib", f"m.joblib{ending}"):
+        assert ssp(f"train states.jsonl --recipe krogh-riis --no-pairs -o {name}").exit_code == 0
+    assert not Path(name).read_bytes().startswith(pickle.PROTO)
+    expected = load_model("m.joblib").predict(unseen[0]).tolist()
+    assert load_model(name).predict(unseen[0]).tolist() == expected
+    assert load_model(Path(name).rename("renamed")).predict(unseen[0]).tolist() == expected
+
+
+@pytest.mark.parametrize("method", ["zlib", "gzip", "bz2", "lzma", "xz"])
+def test_joblibs_own_compressions_load_whatever_the_ending(method, unseen):
+    model = small_local().fit(*unseen)
+    for name in ("m.joblib", "m.gz", "m.zst"):
+        joblib.dump(model, name, compress=(method, 1))
+        assert load_model(name).predict(unseen[0]).tolist() == model.predict(unseen[0]).tolist()
+
+
+@pytest.mark.parametrize(
+    ("options", "start"),
+    [("a.json.txt", "default"), ("A.JSON", "{"), ("a.yaml --format json", "{")],
+)
+def test_the_scores_follow_the_format_or_the_last_ending(options, start):
+    assert ssp(f"evaluate states.jsonl --no-pairs -o {options}").exit_code == 0
+    assert Path(options.split()[0]).read_text().startswith(start)
+
+
 def test_the_table_and_the_json_hold_the_metrics():
     X, y = load_dataset("chains.jsonl")
     assert ssp("evaluate chains.jsonl -o scores.json").exit_code == 0
@@ -67,7 +98,11 @@ def test_the_table_and_the_json_hold_the_metrics():
 @pytest.mark.parametrize(
     ("line", "cause"),
     [
-        ("annotate folds -o folds/fold0.pdb", "a structure's name"),
+        ("annotate folds -o folds/fold0.pdb", "cannot write .pdb: use .jsonl"),
+        ("annotate folds -o a.fasta", "cannot write .fasta: use .jsonl"),
+        ("train chains.jsonl --recipe default -o m.onnx", "cannot write .onnx: use .joblib"),
+        ("evaluate chains.jsonl -o scores.yaml", "or give --format"),
+        ("report chains.jsonl -o a.docx", "cannot write .docx: use .html"),
         ("annotate chains.jsonl -o states.jsonl", "no chain that can be annotated"),
         ("train chains.jsonl --recipe best -o m", "choose from default"),
         ("train states.jsonl --recipe krogh-riis -o m", "no beta pair"),

@@ -1,11 +1,9 @@
 """The layouts that other tools read, and where they are written."""
 
 import errno
+import gzip
 import os
-import signal
-import subprocess
 import sys
-import time
 from dataclasses import replace
 from pathlib import Path
 
@@ -56,7 +54,7 @@ def contents(path="."):
 
 def test_ss2_column_for_column():
     assert written([SMALL], "a.ss2") == (
-        "# PSIPRED VFORMAT (sklearn_ssp)\n"
+        "# PSIPRED VFORMAT (PSIPRED layout, by sklearn_ssp)\n"
         "\n"
         "   1 M E   0.250  0.100  0.650\n"
         "   2 K H   0.000  1.000  0.000\n"
@@ -80,12 +78,55 @@ def test_horiz_column_for_column():
 
 def test_rr_and_jalview_layouts():
     assert written([SMALL], "a.rr") == (
-        "PFRMAT RR\nTARGET sp|P1\nMODEL  1\nMKVLX\n1 5 0 8 0.7500\n1 4 0 8 0.2500\nEND\n"
+        "PFRMAT RR\nTARGET sp|P1\nAUTHOR sklearn_ssp\n"
+        "METHOD Residue pairs in beta sheets, from sklearn_ssp\n"
+        "MODEL  1\nMKVLX\n1 5 0 8 0.7500\n1 4 0 8 0.2500\nEND\n"
     )
     row = "NO_GRAPH\tsklearn_ssp\tPredicted secondary structure\t"
     assert written([SMALL, Annotation("H", name="b")], "a.jalview") == (
         f"JALVIEW_ANNOTATION\nSEQUENCE_REF\tsp|P1\n{row}E|H||E|E\nSEQUENCE_REF\tb\n{row}H|\n"
     )
+
+
+@pytest.mark.parametrize(
+    ("name", "reference"),
+    [
+        ("P1_HUMAN/23-27 a domain", "P1_HUMAN\t23"),
+        ("a/1-9/3-7", "a/1-9\t3"),
+        *((name, name) for name in ("A/Texas/50/2012", "a/3-7x", "a/0-4", "a/7-3")),
+    ],
+)
+def test_jalview_rows_start_where_the_names_range_does(name, reference):
+    lines = written([replace(SMALL, name=name)], "a.jalview").splitlines()
+    assert lines[1] == f"SEQUENCE_REF\t{reference}"
+
+
+@pytest.mark.parametrize(
+    ("path", "given", "expected"),
+    [
+        *((path, None, "fas") for path in ("a", "a.txt", "a.out", "run.2", "v1.0_final", "a.gz")),
+        *((path, None, "csv") for path in ("a.CSV", "a.bed.csv", "a.csv.gz", "A.CSV.GZ")),
+        ("a.ndjson", None, "jsonl"),
+        ("a.jva", None, "jalview"),
+        ("a.bed", "csv", "csv"),
+        ("a.txt", "ss2", "ss2"),
+    ],
+)
+def test_the_name_gives_the_format_and_compression(path, given, expected):
+    write_predictions([SMALL], path, given)
+    unpack = gzip.decompress if path.lower().endswith(".gz") else bytes
+    assert unpack(Path(path).read_bytes()).decode() == written([SMALL], f"b.{expected}")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="there are no named pipes")
+def test_links_and_pipes_are_written_as_their_own_names_say():
+    os.symlink("stored", "link.fas.gz")
+    os.mkfifo("pipe.fas.gz")
+    with open(os.open("pipe.fas.gz", os.O_RDONLY | os.O_NONBLOCK), "rb") as pipe:
+        for path in ("link.fas.gz", "pipe.fas.gz", os.devnull):
+            write_predictions([SMALL], path)
+        for content in (pipe.read(), Path("stored").read_bytes()):
+            assert gzip.decompress(content) == b">sp|P1 some words\nMKVLX\nEHCEE\n"
 
 
 def test_conkit_reads_rr(results):
@@ -153,6 +194,10 @@ def test_any_name_gives_one_plain_file_name(name):
         ([SMALL] * 2, "-", "ss2", "name a folder"),
         ([replace(SMALL, pairs=None)], "a.rr", None, "needs pairs"),
         ([SMALL], "a.xlsx", None, "cannot write .xlsx"),
+        ([SMALL], "a.bed", None, r"cannot write \.bed: use \.fas, \.jsonl, .* give --format"),
+        ([SMALL], "a.GFF3.gz", None, "cannot write .gff3"),
+        ([SMALL], "a.fasta", None, "cannot write .fasta"),
+        ([SMALL], "a.csv.lz4", None, "cannot write .lz4"),
     ],
 )
 def test_what_cannot_be_written_is_refused(annotations, path, name, cause, capfd):
@@ -170,15 +215,3 @@ def test_a_full_disk_leaves_nothing(name):
     with pytest.raises(OSError, match="No space"):
         write_predictions(failing(), f"a.{name}")
     assert os.listdir() == []
-
-
-@pytest.mark.skipif(sys.platform == "win32", reason="there is no SIGTERM to catch")
-def test_a_killed_run_leaves_nothing():
-    Path("in.fa").write_text(EXAMPLE.read_text() * 20_000)
-    command = [sys.executable, "-m", "sklearn_ssp", "predict", "in.fa", "--no-pairs", "-o", "a.ss2"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE) as process:
-        while process.poll() is None and len(os.listdir()) < 2:
-            time.sleep(0.01)
-        process.send_signal(signal.SIGTERM)
-        assert b"Traceback" not in process.stderr.read()
-    assert (process.returncode, os.listdir()) == (1, ["in.fa"])

@@ -5,7 +5,6 @@ Each subcommand imports the numerical libraries only when it runs, which keeps `
 
 import atexit
 import gc
-import signal
 
 import click
 
@@ -13,6 +12,7 @@ from sklearn_ssp.cli.annotate import annotate
 from sklearn_ssp.cli.evaluate import evaluate
 from sklearn_ssp.cli.predict import predict
 from sklearn_ssp.cli.report import report
+from sklearn_ssp.cli.signals import interrupt_on_stop_signals
 from sklearn_ssp.cli.train import train
 
 
@@ -23,8 +23,7 @@ from sklearn_ssp.cli.train import train
 @click.version_option(package_name="sklearn-ssp")
 def main() -> None:
     """Predict protein secondary structure and beta-sheet pairs from sequence alone."""
-    # A scheduler's kill unwinds like Ctrl-C, which removes any partial file.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    interrupt_on_stop_signals()
     # Searching the libraries for garbage, on the way in and out, would be a third of a short run.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)

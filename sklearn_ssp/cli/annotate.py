@@ -19,12 +19,9 @@ def annotate(structures: tuple[str, ...], output: str, n_jobs: int) -> None:
     """
     from sklearn_ssp.datasets import load_structures
     from sklearn_ssp.io import format_jsonl
-    from sklearn_ssp.structure.chains import ENDING
 
-    if ENDING.search(output):
-        raise click.UsageError(f"{output} is a structure's name: the output is .jsonl or .jsonl.gz")
     skipped = Skipped("file(s) or chain(s)")
-    with writing(output, structures, "jsonl") as stream:
+    with writing(output, structures, "jsonl", "ndjson", "txt") as stream:
         _, chains = load_structures(structures, on_error=skipped, n_jobs=n_jobs)
         stream.writelines(map(format_jsonl, chains))
     n_clusters = len({chain.cluster for chain in chains})

@@ -36,11 +36,13 @@ def evaluate(
     their relatives, flatter it.
     """
     from sklearn_ssp.datasets import load_dataset
+    from sklearn_ssp.io.endings import ending_of
     from sklearn_ssp.metrics import summarise
     from sklearn_ssp.models import load_model, predict_stream
     from sklearn_ssp.progress import progress_bar
 
-    with writing(output, [*datasets, model], *(() if format_name else ("txt", "json"))) as stream:
+    endings = () if format_name else ("json", "txt")
+    with writing(output, [*datasets, model], *endings, or_format=True) as stream:
         predictor = load_model(model, pairs=not no_pairs, **settings)
         X, y = load_dataset(*datasets)
         results = predict_stream(predictor, ((None, sequence) for sequence in X))
@@ -51,7 +53,7 @@ def evaluate(
             "scored_residues": sum(int(label.scored.sum()) for label in y),
             "scores": {name: one._asdict() for name, one in summarise(y, list(results)).items()},
         }
-        as_json = format_name == "json" or (not format_name and ".json" in output.lower())
+        as_json = (format_name or ending_of(output)) == "json"
         text = json.dumps(summary, indent=2) if as_json else _table(**summary)
         stream.write(f"{text}\n".encode(errors="replace"))
 

@@ -1,5 +1,6 @@
 """What surrounds each subcommand's work: its output, its messages and its exit status."""
 
+import io
 import os
 import sys
 import warnings
@@ -13,13 +14,17 @@ from sklearn_ssp.errors import InputError, Notice
 
 _COMPILING_ONCE = "Compiling for this machine. Only the first run needs this."
 _COMPILING_ALWAYS = "Compiling. To do so only once, set NUMBA_CACHE_DIR to a folder you can write."
+_OUT_OF_MEMORY = "out of memory: try --jobs 1, a smaller model or less input, or get more memory"
 
 
 def say(message: str) -> None:
     """Write to standard error, above any progress bar."""
     from tqdm import tqdm
 
-    tqdm.write(message, file=sys.stderr)
+    try:
+        tqdm.write(message, file=sys.stderr)
+    except OSError:  # The terminal is gone, but the results may still be wanted.
+        sys.stderr = io.StringIO()
 
 
 class Skipped:
@@ -61,18 +66,22 @@ def working(output: str, inputs: Iterable[str]) -> Iterator[None]:
     except BrokenPipeError:
         raise  # Click ends quietly.
     except OSError as error:
-        place = error.filename or ("standard output" if output == "-" else output)
-        raise click.ClickException(f"{place}: {error.strerror or error}") from None
+        place = f"{error.filename}: " if error.filename else ""
+        raise click.ClickException(f"{place}{error.strerror or error}") from None
+    except MemoryError:
+        raise click.ClickException(_OUT_OF_MEMORY) from None
 
 
 @contextmanager
-def writing(output: str, inputs: Iterable[str], *endings: str) -> Iterator[IO[bytes]]:
+def writing(
+    output: str, inputs: Iterable[str], *endings: str, or_format: bool = False
+) -> Iterator[IO[bytes]]:
     """Open the output before the work begins, so that a bad name costs no time."""
+    from sklearn_ssp.io.endings import check_ending
     from sklearn_ssp.io.files import open_output
-    from sklearn_ssp.io.predictions import check_ending
 
     with working(output, inputs):
         if endings:
-            check_ending(output, endings)
+            check_ending(output, endings, or_format)
         with open_output(output) as stream:
             yield stream

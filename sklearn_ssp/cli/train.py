@@ -41,7 +41,7 @@ def train(
 
     if output == "-":
         raise click.UsageError("-o takes a name for the model, such as mine.joblib")
-    with writing(output, datasets, "joblib") as stream:
+    with writing(output, datasets, "joblib", "pkl", "model") as stream:
         model = make_recipe(recipe, pairs=not no_pairs, **settings)
         X, y = load_dataset(*datasets)
         say(f"Fitting {recipe} to {len(X):,} chain(s), {sum(map(len, X)):,} residues.")

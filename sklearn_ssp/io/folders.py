@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
-from sklearn_ssp.io.files import PathLike, partial_name
+from sklearn_ssp.io.files import PathLike, errors_named, partial_name
 
 _UNSAFE = re.compile(r"[^\w.+-]+")
 _WINDOWS_DEVICE = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\.|$)")
@@ -28,13 +28,10 @@ def write_folder(path: PathLike, files: Iterable[tuple[str, bytes]], suffix: str
     folder = Path(path).resolve()
     existed = folder.exists()
     partial = (folder if existed else folder.parent) / partial_name()
-    try:
-        partial.mkdir()
-    except OSError as error:
-        error.filename = path
-        raise
     uses: Counter[str] = Counter()  # Many disks take 'A' and 'a' for one name.
     try:
+        with errors_named(path):
+            partial.mkdir()
         for name, content in files:
             stem = unique = safe_stem(name)
             while uses[unique.casefold()]:
@@ -44,11 +41,13 @@ def write_folder(path: PathLike, files: Iterable[tuple[str, bytes]], suffix: str
             if os.path.lexists(folder / f"{unique}{suffix}"):
                 cause = "exists already: remove it, or choose another folder"
                 raise FileExistsError(errno.EEXIST, cause, os.path.join(path, unique + suffix))
-            (partial / f"{unique}{suffix}").write_bytes(content)
-        if existed:
-            for file in partial.iterdir():
-                file.rename(folder / file.name)
-        else:
-            partial.rename(folder)
+            with errors_named(path):
+                (partial / f"{unique}{suffix}").write_bytes(content)
+        with errors_named(path):
+            if existed:
+                for file in partial.iterdir():
+                    file.rename(folder / file.name)
+            else:
+                partial.rename(folder)
     finally:
         shutil.rmtree(partial, ignore_errors=True)

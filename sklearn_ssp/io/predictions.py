@@ -1,15 +1,15 @@
 """Choosing a format, and a file or a folder, for a stream of predictions."""
 
 import os
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Iterable
 from itertools import chain, islice
-from pathlib import Path
 from typing import NamedTuple
 
 from sklearn_ssp.annotation import Annotation
 from sklearn_ssp.errors import InputError
 from sklearn_ssp.io import layouts
-from sklearn_ssp.io.files import COMPRESSIONS, PathLike, open_output
+from sklearn_ssp.io.endings import check_ending, ending_of
+from sklearn_ssp.io.files import PathLike, compression_of, open_output
 from sklearn_ssp.io.folders import write_folder
 from sklearn_ssp.io.jsonl import format_jsonl
 
@@ -29,20 +29,14 @@ FORMATS = {
     "horiz": Format(layouts.format_horiz, holds_one=True),
     "rr": Format(layouts.format_rr, holds_one=True),
 }
-_SYNONYMS = {"jva": "jalview", "annotations": "jalview"}
-_OTHER_ENDINGS = {"htm", "html", "json", "pdf", "png", "svg", "tsv", "xls", "xlsx", "zip"}
-
-
-def _ending(path: PathLike) -> str:
-    plain = Path(path).with_suffix("") if Path(path).suffix in COMPRESSIONS else Path(path)
-    ending = plain.suffix[1:].lower()
-    return _SYNONYMS.get(ending, ending)
-
-
-def check_ending(path: PathLike, offered: Collection[str]) -> None:
-    """Refuse a name that promises another format than those `offered`."""
-    if (ending := _ending(path)) not in offered and ending in {*FORMATS, *_OTHER_ENDINGS}:
-        raise InputError(f"cannot write .{ending}: use .{', .'.join(offered)}")
+# Not .fasta or .fa: a reader of FASTA would take the states of `fas` for more residues.
+_FORMAT_OF_ENDING = {
+    **{name: name for name in FORMATS},
+    "txt": "fas",
+    "ndjson": "jsonl",
+    "jva": "jalview",
+    "annotations": "jalview",
+}
 
 
 def write_predictions(
@@ -57,12 +51,13 @@ def write_predictions(
         ``-`` is standard output. For the formats that hold one protein, it names a folder, unless
         there is one protein and the name has a file's ending.
     format : {"fas", "jsonl", "csv", "jalview", "ss2", "horiz", "rr"}, optional
-        By default it follows the ending of `path`, and is otherwise "fas".
+        By default it follows the ending of `path`. No ending means "fas", and an unknown one is
+        refused.
     """
-    path, ending = os.fspath(path), _ending(path)
+    path, ending = os.fspath(path), ending_of(path)
     if format is None:
-        check_ending(path, FORMATS)
-    name = format or (ending if ending in FORMATS else "fas")
+        check_ending(path, _FORMAT_OF_ENDING, or_format=True)
+    name = format or _FORMAT_OF_ENDING.get(ending, "fas")
     if name not in FORMATS:
         raise InputError(f"there is no format {name!r}: choose from {', '.join(FORMATS)}")
     render, header, holds_one = FORMATS[name]
@@ -72,10 +67,10 @@ def write_predictions(
         first = list(islice(rest, 2))
         annotations = chain(first, rest)
         is_taken = path == "-" or (os.path.exists(path) and not os.path.isdir(path))
-        wants_file = is_taken or Path(path).suffix in COMPRESSIONS
+        wants_file = is_taken or compression_of(path)
         if len(first) > 1 and wants_file:
             raise InputError(f"an {name} file holds one protein: name a folder for the output")
-        as_folder |= len(first) > 1 or not (wants_file or ending[:1].isalpha())
+        as_folder |= len(first) > 1 or not (wants_file or ending)
     if holds_one and as_folder:
         files = ((layouts.identifier(one), render(one)) for one in annotations)
         return write_folder(path, files, f".{name}")

@@ -1,5 +1,6 @@
 """`load_model`: a shipped model by name, or the user's own from a file."""
 
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ from sklearn_ssp.estimators.annealing import EnergyAnnealingPredictor
 from sklearn_ssp.estimators.base import ProteinEstimator
 from sklearn_ssp.estimators.parts import adjust, unwrapped
 from sklearn_ssp.estimators.sheet import TwoWindowSheetClassifier
-from sklearn_ssp.io.files import PathLike
+from sklearn_ssp.io.files import PathLike, read_bytes
 from sklearn_ssp.models.archive import read_archive
 from sklearn_ssp.models.recipes import SHIPPED
 
@@ -59,8 +60,8 @@ def _read_joblib(path: PathLike) -> Any:
     if not Path(path).is_file():
         raise InputError(f"the model '{path}' is neither a file nor one of: {', '.join(SHIPPED)}")
     try:
-        return joblib.load(path)
-    except InputError:
+        return joblib.load(BytesIO(read_bytes(path)))  # joblib itself does not know zstd.
+    except (InputError, MemoryError):
         raise
     except Exception as error:  # Unpickling can raise anything.
         raise InputError(f"{path} cannot be loaded as a joblib model: {error!r:.200}") from error
