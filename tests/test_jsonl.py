@@ -42,6 +42,12 @@ def test_a_wrong_value_is_named_by_its_line_and_key(change, tmp_path):
         list(read_jsonl(path))
 
 
+def test_pythons_nan_is_shown_in_the_error(tmp_path):
+    (path := tmp_path / "a.jsonl").write_text(json.dumps(GOOD | with_value("ca", np.nan)))
+    with pytest.raises(InputError, match=r"line 1: not a JSON record .* at 'NaN"):
+        list(read_jsonl(path))
+
+
 def test_null_is_a_missing_atom_or_a_pair_without_a_probability(tmp_path):
     annotation = Annotation(
         "EEE",

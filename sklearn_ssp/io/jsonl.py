@@ -48,9 +48,9 @@ def read_jsonl(path: PathLike) -> Iterator[Annotation]:
             yield _parse(orjson.loads(text.lstrip("\ufeff")))
         except orjson.JSONDecodeError as error:
             hint = "" if "{" in text[:2] else ": 'ssp annotate' makes datasets from structures"
-            raise InputError(
-                f"{path}, line {line}: not a JSON record ({error.msg}){hint}"
-            ) from None
+            found = error.doc[error.pos :][:20].strip()
+            cause = f"{error.msg}, at {found!r}" if found else error.msg
+            raise InputError(f"{path}, line {line}: not a JSON record ({cause}){hint}") from None
         except (TypeError, ValueError) as error:
             raise InputError(f"{path}, line {line}: {error}") from None
 
@@ -129,7 +129,7 @@ def _parse_pairs(record: dict[str, Any], key: str) -> list[Pair]:
     if not all(
         isinstance(pair, list) and list(map(type, pair)) == [int, int] for pair in positions
     ):
-        raise InputError(f"{key!r} must be a list of [i, j] positions")
+        raise InputError(f"{key!r} must be a list of [i, j] positions, in whole numbers")
     probabilities = record.get("pair_probabilities", {}).get(key, [None] * len(positions))
     if not isinstance(probabilities, list) or len(probabilities) != len(positions):
         raise InputError(f"'pair_probabilities' needs one number for each {key} pair")
