@@ -1,7 +1,7 @@
 """Splits that keep related proteins together."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.model_selection import BaseCrossValidator, GroupKFold
@@ -49,6 +49,8 @@ class ClusterKFold(BaseCrossValidator):
     >>> sorted(test.tolist() for _, test in ClusterKFold(2).split(list("MKVL"), y))
     [[0, 2], [1, 3]]
     """
+
+    __metadata_request__split: ClassVar[dict[str, bool]] = {"groups": True}
 
     def __init__(self, n_splits: int = 5, *, random_state: int = 0) -> None:
         self.n_splits = n_splits

@@ -3,8 +3,12 @@
 from typing import Any
 
 from tqdm import tqdm
+from tqdm.std import TqdmDefaultWriteLock
+
+from sklearn_ssp.forks import hold_over_forks
 
 _QUIET_SECONDS = 2
+hold_over_forks(TqdmDefaultWriteLock.th_lock)  # Even a hidden bar takes it.
 
 
 def progress_bar(verbose: bool | None, description: str, **options: Any) -> tqdm:

@@ -52,6 +52,14 @@ def test_training_gives_the_recipes_model(recipe, data, pairs, unseen):
     assert load_model("mine.joblib").predict(X).tolist() == expected.predict(X).tolist()
 
 
+def test_three_states_without_pairs_train_a_local_network(train):
+    save_dataset([replace(one, pairs=None, states8=None) for one in train[1][:12]], "three.jsonl")
+    result = ssp("train three.jsonl --recipe default -o mine.joblib")
+    assert (result.exit_code, "states alone" in result.stderr) == (0, True)
+    [found] = load_model("mine.joblib").predict(train[0][:1])
+    assert (len(found), found.pairs, found.states8) == (len(train[0][0]), None, None)
+
+
 @pytest.mark.parametrize("ending", [*COMPRESSIONS, ".ZST"])
 def test_a_compressed_model_loads_under_any_name(ending, unseen):
     for name in ("m.joblib", f"m.joblib{ending}"):

@@ -47,12 +47,18 @@ def test_python_examples_and_then_the_pages_commands(page, request):
         exec(block, namespace)
     shown = "".join(blocks(page, "text"))
     for line in "".join(blocks(page, "sh")).splitlines():
+        line = line.rpartition("&& ")[2]  # What comes before makes an environment like this one.
         if re.search(r"(^|\| )ssp ", line):
             line = line.replace("esm2-150m", "esm2-8m")  # The tests download the smallest alone.
             done = subprocess.run(line, shell=True, capture_output=True, text=True)
             assert done.returncode == 0, done.stderr
             if line == "ssp predict examples/proteins.fasta" and shown:
-                assert done.stdout.splitlines()[:2] == shown.splitlines()[:2]
+                (*found, states), (*expected, promised) = (
+                    text.splitlines()[:3] for text in (done.stdout, shown)
+                )
+                assert found == expected
+                # Processors round differently, which can tip a borderline residue.
+                assert sum(a != b for a, b in zip(states, promised, strict=True)) <= 1
 
 
 def test_the_api_page_is_current():

@@ -10,11 +10,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from needs import module_or_unavailable
+from scipy.linalg import block_diag
 from scipy.special import erf, log_expit, softmax
 from sklearn.pipeline import make_pipeline, make_union
 from toys import small_sheet, small_stack
 
-from sklearn_ssp import ESMEmbedder, InputError
+from sklearn_ssp import ESMEmbedder, Features, InputError, load_model
 from sklearn_ssp.core.pair_kernels import SEPARATION_BIN
 from sklearn_ssp.datasets import load_sample
 from sklearn_ssp.esm import windows
@@ -152,6 +153,16 @@ def test_a_stack_behind_it_learns_pairs_and_is_saved_without_the_weights():
     assert pickle.loads(saved).predict(odd).tolist() == model.predict(odd).tolist()
 
 
+def test_the_features_of_an_earlier_step_are_kept():
+    given = Features(X[0], np.ones((len(X[0]), 2)), [[0, 1]], [[7.0]])
+    [own], [both] = embed(X[:1]), embed([given])
+    np.testing.assert_array_equal(both.per_residue, np.hstack([given.per_residue, own.per_residue]))
+    np.testing.assert_array_equal(both.per_pair, block_diag(given.per_pair, own.per_pair))
+    shipped = load_model("esm2-8m")
+    assert shipped.predict([given])[0] == shipped.predict(X[:1])[0]
+    assert same(shipped[0].fit_transform([given])[:, 0], [both])
+
+
 def test_weights_from_a_folder(esm, tmp_path):
     with pytest.raises(InputError, match=r"must hold config\.json"):
         embed(X[:1], weights=tmp_path)
@@ -175,6 +186,8 @@ def test_what_is_missing_is_named_with_its_remedy(monkeypatch):
     with pytest.raises(InputError, match="onnxruntime-gpu"):
         embed(X[:1], provider="ImaginaryProvider")
     monkeypatch.setattr("huggingface_hub.hf_hub_download", offline)
+    assert embed(["MKV"])[0].sequence == "MKV"  # Weights that are here need no network.
+    monkeypatch.setattr("huggingface_hub.try_to_load_from_cache", lambda *_, **__: None)
     with pytest.raises(InputError, match="--weights"):
         find_checkpoint("esm2-150m", None)
     monkeypatch.setattr("sklearn_ssp.esm.checkpoints.find_spec", lambda _: None)

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from plain_structures import cross
 
 from sklearn_ssp.core import energy, search
 from sklearn_ssp.core.boltzmann import learn_weights, relaxation_gradient
@@ -15,7 +16,8 @@ from sklearn_ssp.core.evidence import VARIANTS
 
 H, E, C = range(3)
 seeds = st.integers(0, 2**32 - 1)
-rule_sets = st.sampled_from([PAPER_RULES, EXTENDED_RULES])
+RULES = [PAPER_RULES, EXTENDED_RULES]
+rule_sets = st.sampled_from([*RULES, *(rules._replace(possible_sheets=True) for rules in RULES)])
 
 
 def random_problem(seed, length, n_links):
@@ -66,7 +68,9 @@ def is_valid(rules, states, pairs):
             return False
         if rules.strands_must_pair and state == E and not mine:
             return False
-    return True
+    has_turns = all(any(not partners(pairs, k) for k in range(i, j)) for i, j, _ in pairs)
+    is_possible = has_turns and not any(cross(*two) for two in combinations(pairs, 2))
+    return is_possible or not rules.possible_sheets
 
 
 def scramble(chain, rules, seed):
@@ -140,9 +144,14 @@ def test_the_cost_is_never_negative_and_its_gradient_matches_differences(seed, r
     scramble(chain, rules, seed)
     gradient = relaxation_gradient(chain, weights, rules)
     assert gradient @ weights >= 0
-    nudge = np.random.default_rng(seed).normal(0, 1e-12, len(weights))
-    cost = -search.descend(chain.sites.copy(), chain.links.copy(), weights + nudge, rules)
-    assert cost == pytest.approx(gradient @ (weights + nudge))
+
+    def cost(at):
+        return -search.descend(chain.sites.copy(), chain.links.copy(), at, rules)
+
+    assert cost(weights) == pytest.approx(gradient @ weights)
+    # The cost is linear in pieces, and so small a step stays within one.
+    slopes = [(cost(weights + step) - cost(weights)) / 1e-7 for step in 1e-7 * np.eye(len(weights))]
+    np.testing.assert_allclose(slopes, gradient, atol=1e-4)
 
 
 @pytest.mark.parametrize("name", VARIANTS)

@@ -6,8 +6,9 @@ from typing import ClassVar
 
 import numpy as np
 import pytest
+from sklearn import config_context
 from sklearn.frozen import FrozenEstimator
-from sklearn.model_selection import GridSearchCV
+from sklearn.model_selection import GridSearchCV, cross_validate
 from toys import small_local, small_sheet, small_stack, toy_proteins
 
 from sklearn_ssp import (
@@ -19,6 +20,7 @@ from sklearn_ssp import (
     metrics,
 )
 from sklearn_ssp.alphabet import reduce_states
+from sklearn_ssp.datasets import load_sample
 from sklearn_ssp.features import as_features
 
 DEEP = {"n_blocks": 3, "width": 16, "context": True, "learning_rate": 0.02}
@@ -113,6 +115,22 @@ def test_a_teacher_lets_proteins_without_pairs_teach_pairing(train, unseen):
     assert taught.score(*unseen) > alone.score(*unseen) + 0.1
 
 
+def test_a_pair_network_that_overfits_is_judged_on_clusters_that_it_has_not_seen():
+    (X, y), settings = load_sample(), {"hidden_size": 32, "encoding_size": 20, "mutation_rate": 0}
+    naive, model = (
+        small_sheet(validation_fraction=share, n_epochs=40, **settings).fit(X[:24], y[:24])
+        for share in (0, 0.25)
+    )
+    assert model.threshold_ < naive.threshold_ / 2
+
+    def overconfidence(model):
+        results = model.predict(X[24:])
+        promised = np.mean([pair.probability for result in results for pair in result.pairs])
+        return promised / metrics.pair_precision_recall_f1(y[24:], results)[0]
+
+    assert 0.4 < overconfidence(model) < 2.5 < overconfidence(naive)
+
+
 def test_long_chains_get_pairs_but_no_map(train):
     model, chain = small_sheet().fit(*train), "".join(train[0]) * 6
     assert max(pair.j for pair in model.predict([chain])[0].pairs) > 10_000
@@ -170,6 +188,8 @@ def test_the_energy_learns_from_clusters_that_the_networks_never_saw(
     assert sum(len(sequences) for _, sequences in Spy.calls) == n_held_out
     assert not any(cluster_of[one] in seen for seen, sequences in Spy.calls for one in sequences)
     assert len(model.local_.clusters_) == n_final
+    unseen = [k for k, one in enumerate(train[1]) if one.cluster not in model.local_.clusters_]
+    assert model.held_out_.tolist() == unseen
 
 
 def test_fitted_networks_can_be_frozen_into_a_stack(train, unseen):
@@ -189,6 +209,15 @@ def test_the_splitter_keeps_clusters_and_copies_together(train):
         assert (len(rest), fold[1] - fold[0]) == (4, 3)
     with pytest.raises(InputError, match="only 18"):
         list(ClusterKFold(19).split(X, y))
+
+
+@pytest.mark.parametrize("groups", [None, np.arange(36) % 2])
+def test_the_splitter_gets_groups_under_metadata_routing(groups, train):
+    options = {"cv": ClusterKFold(2), "return_indices": True}
+    options |= {} if groups is None else {"params": {"groups": groups}}
+    with config_context(enable_metadata_routing=True):
+        found = cross_validate(small_local(), *train, **options)["indices"]["test"]
+    np.testing.assert_equal(found, [test for _, test in ClusterKFold(2).split(*train, groups)])
 
 
 @pytest.mark.parametrize(

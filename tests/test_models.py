@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 
 import joblib
@@ -32,10 +33,11 @@ def test_a_shipped_model_is_small_and_made_by_its_recipe(name):
 def test_shipped_models_find_the_helix_and_first_hairpin_of_ubiquitin(name, request):
     if name != "default":
         request.getfixturevalue("esm")
-    [result] = load_model(name).predict([UBIQUITIN.sequence])
-    assert (result.states[2:6], result.states[24:30]) == ("EEEE", "HHHHHH")
-    rungs = {(i, 16 - i, "antiparallel") for i in range(1, 6)}
-    assert len(rungs & {pair[:3] for pair in result.pairs}) >= 4
+    rungs = [(i, 16 - i, "antiparallel") for i in range(1, 6)]
+    for cut, least in ((None, 4), (0.2, 5)):
+        [result] = load_model(name, min_probability=cut).predict([UBIQUITIN.sequence])
+        assert (result.states[2:6], result.states[24:30]) == ("EEEE", "HHHHHH")
+        assert [pair[:3] for pair in result.pairs if pair.j < 20] in (rungs, rungs[:least])
 
 
 @pytest.mark.parametrize("name", ["default", "esm2-8m"])
@@ -89,6 +91,33 @@ def test_a_stored_model_behind_an_embedder_still_predicts_the_same(esm):
     results = stack.predict(embedder.transform(X))
     assert metrics.q3_score(expected, results) > 0.97
     assert metrics.pair_f1_score(expected, results) > 0.9
+
+
+@pytest.mark.filterwarnings("ignore:Trying to unpickle")
+def test_a_stored_streaming_pipeline_predicts_the_same_and_litters_nothing(
+    esm, tmp_path, monkeypatch
+):
+    """It was saved with ``cache="features"``, and ignored any features in `X`."""
+    monkeypatch.chdir(tmp_path)
+    X, expected = load_dataset(STORED / "release0.3.0" / "predictions.jsonl")
+    model = load_model(STORED / "release0.3.0" / "streaming_pipeline.joblib")
+    results = model.predict(charges(X))
+    assert isinstance(model, StreamingPipeline)
+    assert metrics.q3_score(expected, results) > 0.97
+    assert metrics.pair_f1_score(expected, results) > 0.9
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("name", ["default", "esm2-8m"])
+@pytest.mark.parametrize("pairs", [True, False])
+def test_the_recipes_take_three_state_labels(name, pairs, train, request):
+    if name != "default":
+        request.getfixturevalue("esm")
+    model = make_recipe(name, pairs=pairs)
+    model.set_params(**{key: 1 for key in model.get_params() if key.endswith("n_epochs")})
+    y = [replace(label, states8=None) if pairs else label.states for label in train[1]]
+    [result] = model.fit(train[0], y).predict(train[0][:1])
+    assert (result.states8, result.probabilities.shape) == (None, (len(y[0]), 3))
 
 
 @pytest.mark.parametrize("folder", sorted(STORED.glob("format*")), ids=lambda path: path.name)

@@ -10,6 +10,7 @@ from sklearn.base import clone
 from sklearn.frozen import FrozenEstimator
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
+from toys import charges
 
 from sklearn_ssp import InputError, PerResidue, ThreadingPotentials
 from sklearn_ssp.alphabet import AMINO_ACIDS, encode_sequence, encode_states
@@ -102,6 +103,14 @@ def test_the_features_are_named_blocks_of_shares(step, unseen):
     np.testing.assert_allclose(centre.sum(axis=1), 1, atol=1e-5)
     np.testing.assert_array_equal(rows[:20, names.index("E+2")], centre[2:22, 1])
     assert np.mean(centre.argmax(axis=1) == encode_states("".join(map(str, unseen[1])))) > 0.7
+
+
+def test_the_features_of_an_earlier_step_are_kept(step, train):
+    X, y = train
+    given, after = charges(X), clone(step)
+    expected = np.hstack([table(given), table(clone(step).fit_transform(X, y))])
+    np.testing.assert_array_equal(table(after.fit_transform(given, y)), expected)
+    assert table(after.transform(given)).shape[1] == len(after.get_feature_names_out()) == 28
 
 
 def test_a_cluster_has_no_say_in_its_own_features(step, train):

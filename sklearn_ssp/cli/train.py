@@ -42,8 +42,11 @@ def train(
     if output == "-":
         raise click.UsageError("-o takes a name for the model, such as mine.joblib")
     with writing(output, datasets, "joblib", "pkl", "model") as stream:
-        model = make_recipe(recipe, pairs=not no_pairs, **settings)
         X, y = load_dataset(*datasets)
+        pairs_known = any(label.pairs is not None for label in y)
+        model = make_recipe(recipe, pairs=pairs_known and not no_pairs, **settings)
+        if not (pairs_known or no_pairs):
+            say("Note: no chain's pairs are known, so the model learns states alone (--no-pairs).")
         say(f"Fitting {recipe} to {len(X):,} chain(s), {sum(map(len, X)):,} residues.")
         model.fit(X, y)
         if settings["cache"]:  # Or whoever uses the model would write to that folder.

@@ -7,8 +7,10 @@ from typing import Any
 import numpy as np
 from numba import njit
 from numba.core import event
+from numba.core.compiler_lock import global_compiler_lock
 
 from sklearn_ssp.core.kernel_cache import add_checks
+from sklearn_ssp.forks import hold_over_forks
 
 
 def _can_cache() -> bool:
@@ -21,6 +23,7 @@ def _can_cache() -> bool:
 
 
 CAN_CACHE = _can_cache()
+hold_over_forks(global_compiler_lock)
 
 
 def _compile(**options: Any) -> Callable[[Callable], Any]:

@@ -18,6 +18,7 @@ LOCAL, PAIR, NEIGHBOUR, PAIR_BIAS, STACK, UNPAIRED, SECOND_PARTNER, N_TERMS = (
 )  # fmt: skip
 MIN_SEPARATION = 3
 LONGEST_MOVE = 8
+LADDER_REACH = 4  # Two pairs whose ends lie this close join the same two strands.
 NONE = -1
 
 SITE = np.dtype(
@@ -38,10 +39,11 @@ LINK = np.dtype(
 
 
 class Rules(NamedTuple):
-    """The constraints in which the paper's energy and the extended one differ."""
+    """The constraints in which the paper's energy, the extended one and the decoding differ."""
 
     strands_must_pair: bool
     partner_gap: int  # The least distance between the two partners of one residue.
+    possible_sheets: bool = False  # No pair crosses a ladder, and each has room for a turn.
 
 
 PAPER_RULES = Rules(strands_must_pair=True, partner_gap=1)
@@ -103,8 +105,9 @@ def terms(chain: Chain) -> np.ndarray:
 @kernel
 def new_journal() -> np.ndarray:
     """Row 0 holds the number of entries. An entry is (site, old state) or (link, NONE)."""
-    # One rung evicts up to four links and relabels up to ten sites.
-    return np.zeros((16 * LONGEST_MOVE + 1, 2), dtype=np.int64)
+    # One rung evicts the links of the sites near one end, and each takes up to three entries.
+    per_rung = 3 * (2 * (2 * LADDER_REACH + 1) + 3)
+    return np.zeros((per_rung * LONGEST_MOVE + 1, 2), dtype=np.int64)
 
 
 @step
@@ -215,6 +218,42 @@ def _clashes(links: np.ndarray, rules: Rules, held: int, link: int, i: int) -> b
 
 
 @step
+def _crosses(links: np.ndarray, held: int, link: int) -> bool:
+    """Whether the two pairs join the same strands, but cannot be rungs of one ladder."""
+    down, across = links[held]["i"] - links[link]["i"], links[held]["j"] - links[link]["j"]
+    direction = links[link]["direction"]
+    in_order = links[held]["direction"] == direction and down * across * (2 * direction - 1) > 0
+    return max(abs(down), abs(across)) <= LADDER_REACH and not in_order
+
+
+@step
+def around(sites: np.ndarray, centre: int, reach: int) -> range:
+    return range(max(centre - reach, 0), min(centre + reach + 1, len(sites)))
+
+
+@step
+def paired_run(sites: np.ndarray, i: int, j: int) -> tuple[int, int]:
+    """The first and last site of the run of paired sites around i, if i and j count as paired."""
+    first = last = i
+    while first > 0 and (sites[first - 1]["degree"] or first - 1 == j):
+        first -= 1
+    while last + 1 < len(sites) and (sites[last + 1]["degree"] or last + 1 == j):
+        last += 1
+    return first, last
+
+
+@step
+def _closes_turn(sites: np.ndarray, links: np.ndarray, i: int, j: int) -> bool:
+    """Whether pairing i with j leaves some pair with no unpaired site between its ends."""
+    first, last = paired_run(sites, i, j)
+    for site in range(first, last + 1):
+        for slot in range(sites[site]["degree"]):
+            if first <= partner(links, np.int64(sites[site]["links"][slot]), site) <= last:
+                return True
+    return first <= j <= last
+
+
+@step
 def pair_up(
     sites: np.ndarray,
     links: np.ndarray,
@@ -223,9 +262,11 @@ def pair_up(
     journal: np.ndarray,
     link: int,
 ) -> float:
-    """Add a pair, evicting those that clash with it. Does nothing if an end is full."""
+    """Add a pair, evicting those that clash with it. Does nothing if there is no room."""
     ends = (np.int64(links[link]["i"]), np.int64(links[link]["j"]))
     for i in ends:
+        if rules.possible_sheets and _closes_turn(sites, links, i, partner(links, link, i)):
+            return 0.0
         first, second = np.int64(sites[i]["links"][0]), np.int64(sites[i]["links"][1])
         if second != NONE and not (
             _clashes(links, rules, first, link, i) or _clashes(links, rules, second, link, i)
@@ -237,6 +278,12 @@ def pair_up(
             held = np.int64(sites[i]["links"][slot])
             if held != NONE and _clashes(links, rules, held, link, i):
                 change += unpair(sites, links, weights, rules, journal, held, np.bool_(False))
+    if rules.possible_sheets:
+        for near in around(sites, ends[0], LADDER_REACH):
+            for slot in range(1, -1, -1):
+                held = np.int64(sites[near]["links"][slot])
+                if held != NONE and _crosses(links, held, link):
+                    change += unpair(sites, links, weights, rules, journal, held, np.bool_(False))
     for i in ends:
         change += _set_state(sites, weights, journal, i, np.int64(STRAND))
     return change + _toggle(sites, links, weights, journal, link)

@@ -55,6 +55,10 @@ class Evidence(NamedTuple):
     def chain(self) -> Chain:
         return make_chain(self.opinions[:, :3], self.pairs, self.scores)
 
+    def only(self, kept: np.ndarray) -> "Evidence":
+        """With just the candidates that the mask keeps."""
+        return Evidence(self.opinions, self.pairs[kept], self.log_odds[kept], self.scores[kept])
+
     def _expected_partners(self) -> np.ndarray:
         ends, probabilities = self.pairs[:, :2].ravel(), expit(self.log_odds).repeat(2)
         return np.log(np.bincount(ends, probabilities, len(self.opinions)) + _RARE)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sklearn_ssp.core import kernels
-from sklearn_ssp.core.energy import find_rows
+from sklearn_ssp.core.energy import NONE, find_rows
 from sklearn_ssp.core.layers import Batch, Pass
 from sklearn_ssp.core.pair_kernels import N_BINS, SEPARATION_BIN
 from sklearn_ssp.core.pair_network import SIDE_OUTPUTS, logistic_loss, with_side_task
@@ -28,7 +28,7 @@ _WINDOWS = (
     ((0, 0), (-2, 2), (2, -2), (-2, -2), (2, 2)),
 )
 _FIRST_BIAS = -4.0
-_UNLISTED_LOGIT = -9.0  # About the odds of a true pair among those that ESMEmbedder leaves out.
+_UNLISTED_LOG_ODDS = -9.0  # About those of a true pair among the ones that ESMEmbedder leaves out.
 
 
 class ListedNetwork(NamedTuple):
@@ -116,9 +116,13 @@ class ListedScores(NamedTuple):
     length: int
     pairs: np.ndarray
     values: np.ndarray
+    unlisted: np.ndarray  # For each direction, the logit of every other pair.
+
+    def covers(self, pairs: np.ndarray) -> np.ndarray:
+        return find_rows(self.pairs, pairs) != NONE
 
     def logits(self, pairs: np.ndarray) -> np.ndarray:
-        return np.vstack([self.values, [[_UNLISTED_LOGIT] * 2]])[find_rows(self.pairs, pairs)]
+        return np.vstack([self.values, self.unlisted])[find_rows(self.pairs, pairs)]
 
     def best(self, residues: np.ndarray, count: int, floors: np.ndarray) -> np.ndarray:
         eligible = np.isin(self.pairs, residues).all(axis=1, keepdims=True)
@@ -129,9 +133,13 @@ class ListedScores(NamedTuple):
         return np.column_stack([pairs, direction])[kept]
 
 
-def listed_scores(batch: Batch, logits: np.ndarray) -> Iterator[ListedScores]:
-    """Each protein's share of a batch's logits."""
+def listed_scores(
+    batch: Batch, logits: np.ndarray, correction: np.ndarray
+) -> Iterator[ListedScores]:
+    """Each protein's share of a batch's logits. Unlisted pairs keep their odds once corrected."""
+    unlisted = (_UNLISTED_LOG_ODDS - correction[:, 1]) / correction[:, 0]
     pairs, _, bounds = batch.listed
     for k, start in enumerate(batch.bounds[:-1].tolist()):
         own = slice(bounds[k], bounds[k + 1])
-        yield ListedScores(int(batch.bounds[k + 1]) - start, pairs[own] - start, logits[own])
+        length = int(batch.bounds[k + 1]) - start
+        yield ListedScores(length, pairs[own] - start, logits[own], unlisted)

@@ -129,6 +129,9 @@ class Scores(Protocol):
     @property
     def length(self) -> int: ...
 
+    def covers(self, pairs: np.ndarray) -> np.ndarray:
+        """For each row (i, j), whether the networks score it."""
+
     def logits(self, pairs: np.ndarray) -> np.ndarray: ...
 
     def best(self, residues: np.ndarray, count: int, floors: np.ndarray) -> np.ndarray:
@@ -144,6 +147,9 @@ class AllScores(NamedTuple):
     @property
     def length(self) -> int:
         return len(self.head.parts)
+
+    def covers(self, pairs: np.ndarray) -> np.ndarray:
+        return pair_kernels.can_pair(pairs)
 
     def logits(self, pairs: np.ndarray) -> np.ndarray:
         return pair_kernels.score(self.head, pairs.astype(np.int32)) + self.biases

@@ -6,16 +6,17 @@ import numpy as np
 
 from sklearn_ssp.core.compiled import below, kernel, new_stream, step, uniform
 from sklearn_ssp.core.energy import (
+    LADDER_REACH,
     LONGEST_MOVE,
     N_TERMS,
-    NEIGHBOUR,
     NONE,
     Chain,
     Rules,
+    around,
     keep,
-    make_chain,
     new_journal,
     pair_up,
+    paired_run,
     partner,
     relabel,
     terms,
@@ -27,7 +28,6 @@ from sklearn_ssp.core.energy import (
 _SITE_MOVES, _LINK_MOVES = 3, 2
 _ROUNDING = 1e-9
 _HOPELESS = 12.0  # In units of the temperature: such a move passes once in 160,000 tries.
-_DECISION_TEMPERATURES = np.geomspace(0.8, 0.02, 30)
 
 
 @step
@@ -68,12 +68,21 @@ def make_move(
 
 
 @step
-def _mark_stale(sites: np.ndarray, links: np.ndarray, changed: int, stale: np.ndarray) -> None:
-    """A move reads its sites, their partners, and the neighbours of both."""
-    for i in range(max(changed - 1, 0), min(changed + 2, len(sites))):
-        stale[i] = True
-        for slot in range(sites[i]["degree"]):
-            stale[partner(links, np.int64(sites[i]["links"][slot]), i)] = True
+def _mark_stale(
+    sites: np.ndarray, links: np.ndarray, rules: Rules, changed: int, stale: np.ndarray
+) -> None:
+    """A move reads its sites, their partners, and the neighbours of both.
+
+    To keep sheets possible, it also reads the runs of paired sites and the pairs nearby.
+    """
+    first, last, reach = changed, changed, 0
+    if rules.possible_sheets:
+        (first, last), reach = paired_run(sites, changed, changed), LADDER_REACH
+    for i in range(max(first - 1, 0), min(last + 2, len(sites))):
+        for slot in range(-1, sites[i]["degree"]):
+            centre = i if slot < 0 else partner(links, np.int64(sites[i]["links"][slot]), i)
+            for near in around(sites, centre, reach):
+                stale[near] = True
 
 
 @kernel
@@ -103,10 +112,10 @@ def descend(sites: np.ndarray, links: np.ndarray, weights: np.ndarray, rules: Ru
         for entry in range(1, journal[0, 0] + 1):
             index = journal[entry, 0]
             if journal[entry, 1] == NONE:
-                _mark_stale(sites, links, np.int64(links[index]["i"]), stale)
-                _mark_stale(sites, links, np.int64(links[index]["j"]), stale)
+                _mark_stale(sites, links, rules, np.int64(links[index]["i"]), stale)
+                _mark_stale(sites, links, rules, np.int64(links[index]["j"]), stale)
             else:
-                _mark_stale(sites, links, index, stale)
+                _mark_stale(sites, links, rules, index, stale)
         keep(journal)
 
 
@@ -179,18 +188,3 @@ def anneal(
     state_visits, link_visits, trace = sweep(*chain, weights, rules, temperatures, stream)
     trace = start + np.append(trace, trace.min() + descend(*chain, weights, rules))
     return Annealing(state_visits / len(temperatures), link_visits / len(temperatures), trace)
-
-
-def most_probable(
-    state_gains: np.ndarray, pairs: np.ndarray, pair_gains: np.ndarray, rules: Rules
-) -> tuple[np.ndarray, np.ndarray]:
-    """The valid structure with the largest sum of gains: its states, and its indices in `pairs`.
-
-    This is the energy with only its first two kinds of term, so the same search serves.
-    """
-    worthwhile = np.flatnonzero((pair_gains > 0) | rules.strands_must_pair)
-    chain = make_chain(state_gains, pairs[worthwhile], pair_gains[worthwhile])
-    weights = (np.arange(N_TERMS) < NEIGHBOUR).astype(np.float64)
-    sweep(*chain, weights, rules, _DECISION_TEMPERATURES, new_stream(0))
-    descend(*chain, weights, rules)
-    return chain.sites["state"], worthwhile[chain.links["on"] == 1]

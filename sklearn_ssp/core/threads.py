@@ -15,8 +15,10 @@ from joblib import Parallel, delayed, effective_n_jobs, parallel_config
 from joblib.parallel import get_active_backend
 from threadpoolctl import ThreadpoolController
 
+from sklearn_ssp.forks import hold_over_forks
+
 _GROUP_RESIDUES = 2000
-_lock = threading.Lock()
+_lock = hold_over_forks(threading.Lock())
 _users = 0
 _limit = ExitStack()
 _controller = cache(ThreadpoolController)

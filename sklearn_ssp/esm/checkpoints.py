@@ -1,6 +1,7 @@
 """Finding and reading ESM-2 weights."""
 
 import json
+import threading
 from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
@@ -8,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sklearn_ssp.errors import InputError
+from sklearn_ssp.forks import hold_over_forks
 from sklearn_ssp.io.files import PathLike
 
 
@@ -33,6 +35,7 @@ PUBLISHED = {
     ),
 }
 TOKENS = {letter: token for token, letter in enumerate("LAGVSERTIDPKQNFYMHWCXBUZO", start=4)}
+LOADING = hold_over_forks(threading.RLock())  # Held while the runtime or a model loads.
 _CONFIG, _WEIGHTS = "config.json", "model.safetensors"
 _RUNTIME = ("huggingface_hub", "onnx", "onnxruntime", "safetensors")
 
@@ -78,8 +81,16 @@ def find_checkpoint(model: str, folder: PathLike | None) -> Checkpoint:
 
 
 def _download(model: Published) -> Path:
-    from huggingface_hub import hf_hub_download
+    with LOADING:
+        from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
+        # Even for a file that it has, a download may call the network.
+        kept = [
+            try_to_load_from_cache(model.repository, name, revision=model.revision)
+            for name in (_CONFIG, _WEIGHTS)
+        ]
+    if all(isinstance(path, str) for path in kept):
+        return Path(str(kept[0])).parent
     try:
         hf_hub_download(model.repository, _CONFIG, revision=model.revision)
         return Path(hf_hub_download(model.repository, _WEIGHTS, revision=model.revision)).parent

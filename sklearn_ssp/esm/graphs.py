@@ -48,7 +48,8 @@ class _Graph:
         if not self.quantised:
             return self.add("Add", self.add("MatMul", x, matrix.T), bias)
         scales = np.maximum(np.abs(matrix).max(axis=1), np.float32(1e-12)) / 127
-        steps = np.rint(matrix / scales[:, None]).astype(np.int8)
+        with np.errstate(invalid="ignore"):  # The self-test reports damaged weights.
+            steps = np.rint(matrix / scales[:, None]).astype(np.int8)
         # Without a zero point, many versions of onnxruntime skip their remedy for overflow.
         zero = np.zeros((), dtype=np.int8)
         return self.add("DynamicQuantizeMatMul", x, steps.T, scales, zero, bias)

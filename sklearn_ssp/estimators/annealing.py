@@ -13,20 +13,23 @@ from sklearn_ssp.alphabet import STATE_OF_STATE8, encode_states
 from sklearn_ssp.annotation import Annotation, object_array
 from sklearn_ssp.core.boltzmann import learn_weights
 from sklearn_ssp.core.calibration import apply_logistic, best_threshold, fit_logistic
-from sklearn_ssp.core.energy import NONE, Chain, find_rows
+from sklearn_ssp.core.decoding import lowest_energy, most_probable
+from sklearn_ssp.core.energy import NONE, Chain, Rules, find_rows
 from sklearn_ssp.core.evidence import VARIANTS, Evidence, gather, true_chain
 from sklearn_ssp.core.pair_network import PairScorer
-from sklearn_ssp.core.search import Annealing, anneal, most_probable
+from sklearn_ssp.core.search import Annealing, anneal
 from sklearn_ssp.core.threads import parallel_map
 from sklearn_ssp.errors import InputError
 from sklearn_ssp.estimators.base import (
     POSITIVE_COUNT,
     POSITIVE_NUMBER,
+    PROBABILITY,
     ProteinEstimator,
     StatesMixin,
+    or_none,
 )
 from sklearn_ssp.estimators.local import LocalSSClassifier
-from sklearn_ssp.estimators.results import annotate, as_pairs, pair_rows, require_pairs
+from sklearn_ssp.estimators.results import annotate, as_pairs, has_pairs, pair_rows, require_pairs
 from sklearn_ssp.estimators.sheet import TwoWindowSheetClassifier
 from sklearn_ssp.features import Features, as_column
 from sklearn_ssp.model_selection import cluster_codes, cluster_folds
@@ -72,8 +75,11 @@ class EnergyAnnealingPredictor(StatesMixin, ProteinEstimator):
     energy : {"extended", "paper"}, default="extended"
         "extended" adds terms for ladders, and prices an unpaired E instead of forbidding it.
     decision : {"auto", "consensus", "minimum"}, default="auto"
-        Report the valid structure that best fits the calibrated probabilities, or the energy's
+        Report the possible structure that best fits the calibrated probabilities, or the energy's
         minimum. "auto" is "minimum" for the paper's energy, and otherwise "consensus".
+    min_probability : float, optional
+        Report only pairs above this probability. By default the consensus cuts at
+        `min_probability_`.
     pair_weight : float, default=1.0
         What a right pair is worth to the consensus, in right states.
     n_candidates : int, default=4
@@ -103,7 +109,12 @@ class EnergyAnnealingPredictor(StatesMixin, ProteinEstimator):
     cost_curve_ : array of shape (n_steps,)
         H(true) - H(relaxed) for a residue, at each step.
     threshold_ : float
-        The probability above which a pair counts in the consensus's favour.
+        The cut on the pairs' probabilities that gives the best F1 on the held-out clusters.
+    min_probability_ : float
+        The model's own cut. `fit` makes it `threshold_`. In a shipped model it is raised, where
+        need be, until 60% of the reported pairs are right.
+    held_out_ : array of int
+        The positions in the training set of the proteins that the networks have never seen.
 
     References
     ----------
@@ -118,10 +129,11 @@ class EnergyAnnealingPredictor(StatesMixin, ProteinEstimator):
     (8, 3)
     """
 
-    _last_fitted = "threshold_"
+    _last_fitted = "min_probability_"
     _rules: ClassVar[dict[str, Any]] = {
         "energy": tuple(VARIANTS),
         "decision": ("auto", "consensus", "minimum"),
+        "min_probability": or_none(PROBABILITY),
         "pair_weight": POSITIVE_NUMBER,
         "n_candidates": POSITIVE_COUNT,
         "n_sweeps": POSITIVE_COUNT,
@@ -137,6 +149,7 @@ class EnergyAnnealingPredictor(StatesMixin, ProteinEstimator):
         *,
         energy: str = "extended",
         decision: str = "auto",
+        min_probability: float | None = None,
         pair_weight: float = 1.0,
         n_candidates: int = 4,
         n_sweeps: int = 40,
@@ -152,6 +165,7 @@ class EnergyAnnealingPredictor(StatesMixin, ProteinEstimator):
         self.sheet = sheet
         self.energy = energy
         self.decision = decision
+        self.min_probability = min_probability
         self.pair_weight = pair_weight
         self.n_candidates = n_candidates
         self.n_sweeps = n_sweeps
@@ -205,6 +219,10 @@ class EnergyAnnealingPredictor(StatesMixin, ProteinEstimator):
             self._adopt(default() if getattr(self, part) is None else getattr(self, part), rng)
             for part, default in _DEFAULT_PARTS.items()
         ]
+        owns_sheet = isinstance(templates[1], TwoWindowSheetClassifier)  # And is not frozen.
+        if owns_sheet:  # The folds below spare it a second fit.
+            templates[1]._check_parameters()
+            templates[1].set_params(validation_fraction=0.0)
         folds = self._folds(proteins, labels, rng)
 
         def fit_without(fold: np.ndarray) -> list[Any]:
@@ -216,12 +234,19 @@ class EnergyAnnealingPredictor(StatesMixin, ProteinEstimator):
             return networks
 
         held_out: list[_HeldOut] = []
+        cuts = []
         for fold in folds:
             self.local_, self.sheet_ = fit_without(fold)
             sample = rng.permutation(fold)[: _MAX_HELD_OUT // len(folds)]
-            held_out += self._hold_out([proteins[k] for k in sample], [labels[k] for k in sample])
+            unseen = [proteins[k] for k in sample], [labels[k] for k in sample]
+            held_out += self._hold_out(*unseen)
+            if owns_sheet and any(map(has_pairs, unseen[1])):
+                cuts.append(self.sheet_.choose_threshold(*unseen))
+        self.held_out_ = folds[0] if len(folds) == 1 else folds[0][:0]
         if len(folds) > 1:
-            self.local_, self.sheet_ = fit_without(folds[0][:0])
+            self.local_, self.sheet_ = fit_without(self.held_out_)
+        if cuts:
+            self.sheet_.threshold_ = float(np.mean(cuts))
 
         truths = [one.truth for one in held_out if one.truth is not None]
         if not truths:
@@ -232,6 +257,7 @@ class EnergyAnnealingPredictor(StatesMixin, ProteinEstimator):
                 truths, variant.rules, variant.learned, self.n_steps, rng, bar.update
             )
         self._calibrate(held_out)
+        self.min_probability_ = self.threshold_
         return self
 
     def _folds(
@@ -300,16 +326,25 @@ class EnergyAnnealingPredictor(StatesMixin, ProteinEstimator):
         return of_states, apply_logistic(self.pair_calibration_, pair_inputs)[:, 1]
 
     def _consensus(
-        self, evidence: Evidence, of_states: np.ndarray, of_pairs: np.ndarray, threshold: float
+        self, evidence: Evidence, of_states: np.ndarray, of_pairs: np.ndarray, cut: float
     ) -> tuple[np.ndarray, np.ndarray]:
-        gains = self.pair_weight * (of_pairs - threshold)
-        return most_probable(of_states, evidence.pairs, gains, VARIANTS[self.energy_].rules)
+        rules = VARIANTS[self.energy_].rules
+        return most_probable(of_states, evidence.pairs, of_pairs, cut, self.pair_weight, rules)
+
+    def _minimum(self, protein: Features, evidence: Evidence) -> tuple[np.ndarray, np.ndarray]:
+        if self.energy_ != "paper":
+            return lowest_energy(evidence.chain(), *self._search_settings(protein))
+        sites, links = self._anneal(protein, evidence)[0]  # Under the paper's own rules alone.
+        return sites["state"], np.flatnonzero(links["on"])
 
     def _anneal(self, protein: Features, evidence: Evidence) -> tuple[Chain, Annealing]:
+        chain = evidence.chain()
+        return chain, anneal(chain, *self._search_settings(protein))
+
+    def _search_settings(self, protein: Features) -> tuple[np.ndarray, Rules, np.ndarray, int]:
         # The seed comes from the sequence, so neither the batch nor its order matters.
         seed = self.seed_ << 32 | zlib.crc32(protein.sequence.encode())
-        chain, rules = evidence.chain(), VARIANTS[self.energy_].rules
-        return chain, anneal(chain, self.weights_, rules, self._temperatures(), seed)
+        return self.weights_, VARIANTS[self.energy_].rules, self._temperatures(), seed
 
     def _temperatures(self) -> np.ndarray:
         return np.geomspace(self.start_temperature, self.end_temperature, self.n_sweeps)
@@ -319,13 +354,17 @@ class EnergyAnnealingPredictor(StatesMixin, ProteinEstimator):
 
     def _predict_one(self, scorer: PairScorer, protein: Features, local: Any) -> Annotation:
         evidence = self._evidence(scorer, local)
-        minimum, run = self._anneal(protein, evidence)
+        run = self._anneal(protein, evidence)[1]
         inputs = evidence.state_inputs(run), evidence.pair_inputs(run)
         probabilities, of_pairs = self._probabilities(*inputs)
+        cut = self.min_probability_
+        if self.min_probability is not None:
+            cut, likely = self.min_probability, of_pairs > self.min_probability
+            evidence, of_pairs = evidence.only(likely), of_pairs[likely]
         if self.decision == "minimum" or (self.decision == "auto" and self.energy_ == "paper"):
-            states, chosen = minimum.sites["state"], np.flatnonzero(minimum.links["on"])
+            states, chosen = self._minimum(protein, evidence)
         else:
-            states, chosen = self._consensus(evidence, probabilities, of_pairs, self.threshold_)
+            states, chosen = self._consensus(evidence, probabilities, of_pairs, cut)
         if local.probabilities8 is not None:
             rescaling = probabilities / local.probabilities
             probabilities = local.probabilities8 * rescaling[:, STATE_OF_STATE8]
@@ -339,6 +378,12 @@ class EnergyAnnealingPredictor(StatesMixin, ProteinEstimator):
             local = copy(local).set_params(n_jobs=self.n_jobs)
         results = local.predict(as_column(proteins))
         return self.sheet_._map_scorers(function, proteins, self.n_jobs, results, *others)
+
+    def _migrate(self, state: dict[str, Any], version: int) -> None:
+        if version < 3:
+            state["min_probability"] = None
+            if "threshold_" in state:
+                state["min_probability_"] = state["threshold_"]
 
     def predict(self, X: Any) -> np.ndarray:
         """An `Annotation` for each protein: states and pairs, with their probabilities."""

@@ -14,7 +14,7 @@ from sklearn_ssp.errors import InputError
 from sklearn_ssp.features import Features, as_features
 from sklearn_ssp.metrics import q3_score
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 # What a parameter may be: arguments of `check_scalar`, or a tuple of choices.
 COUNT = {"target_type": Integral, "min_val": 0}
@@ -22,7 +22,12 @@ POSITIVE_COUNT = {"target_type": Integral, "min_val": 1}
 NUMBER = {"target_type": Real, "min_val": 0}
 POSITIVE_NUMBER = NUMBER | {"include_boundaries": "neither"}
 FRACTION = NUMBER | {"max_val": 1, "include_boundaries": "left"}
+PROBABILITY = NUMBER | {"max_val": 1}
 FLAG = (False, True)
+
+
+def or_none(rule: dict[str, Any]) -> dict[str, Any]:
+    return rule | {"optional": True}
 
 
 class Estimator(BaseEstimator):
@@ -37,12 +42,14 @@ class Estimator(BaseEstimator):
     def _check_parameters(self) -> None:
         for name, rule in self._rules.items():
             value = getattr(self, name)
-            if not isinstance(rule, tuple):
+            if isinstance(rule, tuple):
+                if value not in rule:
+                    raise ValueError(f"{name} must be one of {rule}, not {value!r}")
+            elif value is not None or "optional" not in rule:
+                limits = {key: limit for key, limit in rule.items() if key != "optional"}
                 # NaN passes every comparison that `check_scalar` makes.
-                if not np.isfinite(float(check_scalar(value, name, **rule))):
+                if not np.isfinite(float(check_scalar(value, name, **limits))):
                     raise ValueError(f"{name} must be finite, not {value}")
-            elif value not in rule:
-                raise ValueError(f"{name} must be one of {rule}, not {value!r}")
         if (window := getattr(self, "window", 1)) % 2 == 0:
             raise ValueError(f"window must be odd, so that it has a centre, not {window}")
 

@@ -1,34 +1,34 @@
 """`ESMEmbedder`: features from the ESM-2 protein language models."""
 
-import threading
+import os
 from collections.abc import Callable
 from functools import lru_cache, partial
 from itertools import chain, islice
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.base import TransformerMixin
 from sklearn.utils import Tags
 
 from sklearn_ssp.core.threads import parallel_map, thread_map, uses_other_processes
 from sklearn_ssp.esm import windows
 from sklearn_ssp.esm.cache import FeatureCache
-from sklearn_ssp.esm.checkpoints import PUBLISHED, Checkpoint, find_checkpoint
+from sklearn_ssp.esm.checkpoints import LOADING, PUBLISHED, Checkpoint, find_checkpoint
 from sklearn_ssp.esm.screen import load_screen
 from sklearn_ssp.esm.self_test import check_encoder
 from sklearn_ssp.estimators.base import FLAG, Estimator
+from sklearn_ssp.estimators.feature_step import FeatureStepMixin
 from sklearn_ssp.features import Features, as_column, as_features
 from sklearn_ssp.io.files import PathLike
 from sklearn_ssp.progress import progress_bar
 
 _CPU = "CPUExecutionProvider"
-_loading = threading.Lock()
 
 
-class ESMEmbedder(TransformerMixin, Estimator):
+class ESMEmbedder(FeatureStepMixin, Estimator):
     """Describe each residue, and each pair that may lie in a sheet, by a language model.
 
     It needs the extra ``[esm]``. Fitting learns nothing, and a saved embedder holds no weights.
+    Its features follow any that `X` already has.
 
     Parameters
     ----------
@@ -44,7 +44,8 @@ class ESMEmbedder(TransformerMixin, Estimator):
     provider : str, default="CPUExecutionProvider"
         Where onnxruntime computes, such as "CUDAExecutionProvider".
     cache : path, optional
-        A folder that keeps each sequence's features, so that none is embedded twice.
+        A folder that keeps each sequence's features, so that none is embedded twice. A saved
+        model holds its full path.
     n_jobs : int, default=-1
         Proteins embedded at once, one on each core by default. Results do not depend on it.
     verbose : bool, optional
@@ -92,12 +93,16 @@ class ESMEmbedder(TransformerMixin, Estimator):
     def fit(self, X: Any = None, y: Any = None) -> Self:
         """Check the parameters."""
         self._check_parameters()
+        self.keeps_features_ = True
         return self
 
     def transform(self, X: Any) -> np.ndarray:
         """A column with each protein's `Features`."""
         self._check_parameters()
-        sequences = [protein.sequence for protein in as_features(X)]
+        proteins = as_features(X)
+        return self._added_to(proteins, self._features([one.sequence for one in proteins]))
+
+    def _features(self, sequences: list[str]) -> np.ndarray:
         if len(sequences) > 1 and uses_other_processes():
             # Each process finds the weights and the cache for itself.
             return as_column(parallel_map(self._transform_one, sequences, self.n_jobs))
@@ -110,14 +115,14 @@ class ESMEmbedder(TransformerMixin, Estimator):
         known = {one: cache.read(one) if cache else None for one in dict.fromkeys(sequences)}
         missing = [sequence for sequence, protein in known.items() if protein is None]
         if missing:
-            with _loading:
+            with LOADING:
                 encoder = _load(checkpoint, quantised, self.provider)
             embed = partial(self._embed, encoder, np.float16 if quantised or cache else np.float32)
             known |= self._embed_all(embed, missing, cache)
         return as_column(known[sequence] for sequence in sequences)
 
     def _transform_one(self, sequence: str) -> Features:
-        return self.transform([sequence])[0, 0]
+        return self._features([sequence])[0, 0]
 
     def _embed(self, encoder: Callable, dtype: type, sequence: str) -> tuple[np.ndarray, ...]:
         if not self.pairs:
@@ -147,6 +152,17 @@ class ESMEmbedder(TransformerMixin, Estimator):
                 bar.update(sum(map(len, own)))
         return proteins
 
+    def __getstate__(self) -> dict[str, Any]:
+        state = super().__getstate__()
+        if _is_relative(self.cache):  # It would make a new cache in every folder where it runs.
+            state["cache"] = os.path.abspath(state["cache"])
+        return state
+
+    def _migrate(self, state: dict[str, Any], version: int) -> None:
+        super()._migrate(state, version)
+        if _is_relative(state["cache"]):  # The folder that it meant is not known.
+            state["cache"] = None
+
     def __sklearn_is_fitted__(self) -> bool:
         return True
 
@@ -155,6 +171,10 @@ class ESMEmbedder(TransformerMixin, Estimator):
         tags.input_tags.one_d_array = tags.input_tags.string = True
         tags.input_tags.two_d_array = tags.requires_fit = False
         return tags
+
+
+def _is_relative(path: PathLike | None) -> bool:
+    return path is not None and not os.path.isabs(os.path.expanduser(path))
 
 
 @lru_cache(maxsize=1)

@@ -15,7 +15,7 @@ from sklearn_ssp.core.trunk import Trunk
 from sklearn_ssp.errors import InputError
 from sklearn_ssp.estimators.base import FLAG, POSITIVE_COUNT, StatesMixin
 from sklearn_ssp.estimators.network import NetworkEstimator
-from sklearn_ssp.estimators.results import annotate
+from sklearn_ssp.estimators.results import annotate, in_three_states
 from sklearn_ssp.estimators.targets import Lesson, allowed_states
 from sklearn_ssp.features import Features
 from sklearn_ssp.model_selection import cluster_codes, cluster_folds
@@ -45,8 +45,9 @@ class LocalSSClassifier(StatesMixin, NetworkEstimator):
         the first did not see, so each first network leaves out one fold of the clusters.
     context : bool, default=True
         Also show the network averages over the whole protein. The paper does not.
-    n_states : {3, 8}, default=3
+    n_states : {3, 8, "auto"}, default=3
         With 8, results also carry DSSP's states. Proteins with three-state labels still help.
+        "auto" is 8 if any label has eight states, and otherwise 3.
     n_blocks : int, default=0
         Residual blocks between the window and the hidden layer. The paper has none.
     width : int, default=64
@@ -86,7 +87,7 @@ class LocalSSClassifier(StatesMixin, NetworkEstimator):
 
     _last_fitted = "second_stage_"
     _rules: ClassVar[dict[str, Any]] = NetworkEstimator._rules | {
-        "n_states": (3, 8),
+        "n_states": (3, 8, "auto"),
         "n_estimators": POSITIVE_COUNT,
         "second_stage": FLAG,
     }
@@ -102,7 +103,7 @@ class LocalSSClassifier(StatesMixin, NetworkEstimator):
         context: bool = True,
         n_blocks: int = 0,
         width: int = 64,
-        n_states: int = 3,
+        n_states: int | str = 3,
         n_epochs: int = 13,
         batch_size: int = 768,
         learning_rate: float = 0.07,
@@ -135,11 +136,13 @@ class LocalSSClassifier(StatesMixin, NetworkEstimator):
     def fit(self, X: Any, y: Any) -> Self:
         """Fit to sequences or a feature step's output, and annotations or strings of states."""
         proteins, labels = self._begin_fit(X, y)
-        if self.n_states == 8 and all(label.states8 is None for label in labels):
+        has_eight = any(label.states8 is not None for label in labels)
+        if self.n_states == 8 and not has_eight:
             raise InputError("n_states=8 needs eight-state labels for at least some proteins")
+        n_states = 8 if has_eight and self.n_states != 3 else 3
         inputs, rng = self._fit_inputs(proteins), self._new_rng()
-        self.head_ = {"hidden_size": self.hidden_size, "n_states": self.n_states}
-        allowed = [allowed_states(label, self.n_states) for label in labels]
+        self.head_ = {"hidden_size": self.hidden_size, "n_states": n_states}
+        allowed = [allowed_states(label, n_states) for label in labels]
         everyone = np.arange(len(proteins))
         # Each member leaves out one fold, on which the second stage learns from it.
         held_out = [everyone[:0]] * self.n_estimators
@@ -161,7 +164,10 @@ class LocalSSClassifier(StatesMixin, NetworkEstimator):
         schedule: Schedule,
         rng: np.random.Generator,
     ) -> None:
-        objective = _objective(self._first_stage, [lesson.states for lesson in lessons])
+        targets = [lesson.states for lesson in lessons]
+        if self.head_["n_states"] == 3:
+            targets = list(map(in_three_states, targets))
+        objective = _objective(self._first_stage, targets)
         tasks = [(objective, np.arange(len(proteins)))] * len(self.networks_)
         self.networks_ = self._train(tasks, self._inputs_to_study(proteins, lessons), rng, schedule)
 

@@ -14,6 +14,7 @@ from sklearn.utils.validation import has_fit_parameter
 from sklearn_ssp.alphabet import STATES, encode_states
 from sklearn_ssp.annotation import Annotation, object_array
 from sklearn_ssp.core.calibration import apply_logistic, fit_logistic
+from sklearn_ssp.core.decoding import best_states
 from sklearn_ssp.core.threads import parallel_map, single_threaded_blas
 from sklearn_ssp.errors import InputError
 from sklearn_ssp.estimators.base import ProteinEstimator, StatesMixin
@@ -21,6 +22,8 @@ from sklearn_ssp.estimators.results import annotate
 from sklearn_ssp.estimators.targets import scored_rows
 from sklearn_ssp.features import Features
 from sklearn_ssp.model_selection import cluster_codes
+
+_NEVER_SEEN = 1e6  # The price of a state that is not among the classifier's classes.
 
 
 class PerResidue(StatesMixin, ProteinEstimator):
@@ -36,7 +39,7 @@ class PerResidue(StatesMixin, ProteinEstimator):
     estimator : classifier
         Steps that work on tables, such as scalers, go in here too, as a `Pipeline`. If it has no
         `predict_proba`, like `SVC`, a second copy is fitted to half of the clusters, and the other
-        half calibrates its scores. The states are still its own choice.
+        half calibrates its scores. The states still follow its own scores.
     random_state : int, optional
         Seeds the classifier where it has no seed of its own.
     n_jobs : int, default=-1
@@ -112,7 +115,9 @@ class PerResidue(StatesMixin, ProteinEstimator):
                 scores, probabilities = inputs[:, :, 0], apply_logistic(self.calibration_, inputs)
             # The classifier's columns are its sorted classes, which may not be all three.
             codes = encode_states("".join(self.estimator_.classes_))
-            states = codes[scores.argmax(axis=1)]
+            gains = np.full((len(protein), len(STATES)), scores.min() - _NEVER_SEEN)
+            gains[:, codes] = scores
+            states = best_states(gains)
             return annotate(protein.sequence, probabilities @ np.eye(len(STATES))[codes], states)
 
         return object_array(parallel_map(predict_one, self._begin_predict(X), self.n_jobs))

@@ -5,7 +5,6 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from sklearn_ssp.alphabet import STATES, encode_sequence, encode_states
@@ -19,6 +18,7 @@ from sklearn_ssp.estimators.base import (
     POSITIVE_NUMBER,
     ProteinEstimator,
 )
+from sklearn_ssp.estimators.feature_step import FeatureStepMixin
 from sklearn_ssp.features import Features, as_features, make_features
 from sklearn_ssp.model_selection import cluster_codes, cluster_folds
 from sklearn_ssp.progress import progress_bar
@@ -31,13 +31,14 @@ class _Template(NamedTuple):
     states: np.ndarray
 
 
-class ThreadingPotentials(TransformerMixin, ProteinEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
+class ThreadingPotentials(FeatureStepMixin, ProteinEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """Describe each residue by how well its surroundings fit helices, strands and coil.
 
     `fit` derives short- and long-range potentials from the C-alpha coordinates in `y`. `transform`
     threads a window around each residue, without gaps, onto every position of the training
     structures, and shares its Boltzmann weight among the templates' states. The shares of nine
-    neighbouring residues are the 27 features: nine for H, nine for E, nine for C.
+    neighbouring residues are the 27 features: nine for H, nine for E, nine for C. They follow any
+    that `X` already has.
 
     ``fit_transform(X, y)`` differs from ``fit(X, y).transform(X)``: each protein gets its features
     from potentials and templates that leave out its cluster. A `Pipeline` uses the former. A
@@ -147,6 +148,7 @@ class ThreadingPotentials(TransformerMixin, ProteinEstimator, auto_wrap_output_k
         tables, library = self._derive(list(templates.values()))
         self.short_range_, self.contact_ = tables.short_range, tables.contact
         self.burial_ = tables.burial
+        self.keeps_features_, self.n_given_features_ = True, proteins[0].per_residue.shape[1]
         self.window_, self.library_ = self.window, library._asdict()
         return proteins, cluster_codes([one.sequence for one in proteins], labels), templates
 
@@ -173,7 +175,7 @@ class ThreadingPotentials(TransformerMixin, ProteinEstimator, auto_wrap_output_k
 
         with progress_bar(self.verbose, "Threading", total=len(sequences), unit=" proteins") as bar:
             arrays = parallel_map(features_of, sequences, self.n_jobs, shared=True)
-        return make_features(sequences, arrays)
+        return self._added_to(proteins, make_features(sequences, arrays))
 
     def transform(self, X: Any) -> np.ndarray:
         """A column of `Features` from the sequences alone: in [0, 1], and 0 beyond the ends."""
@@ -198,6 +200,7 @@ class ThreadingPotentials(TransformerMixin, ProteinEstimator, auto_wrap_output_k
         return cells
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
-        """The names of the per-residue features, from ``H-4`` to ``C+4``."""
-        offsets = range(-_REACH, _REACH + 1)
-        return np.array([f"{state}{offset:+d}" for state in STATES for offset in offsets], object)
+        """The features' names: ``x0``... for given ones, then ``H-4`` to ``C+4``."""
+        given = [f"x{k}" for k in range(getattr(self, "n_given_features_", 0))]
+        own = [f"{state}{offset:+d}" for state in STATES for offset in range(-_REACH, _REACH + 1)]
+        return np.array(given + own, object)

@@ -6,6 +6,7 @@ import numpy as np
 
 from sklearn_ssp.alphabet import DIRECTIONS, STATE_OF_STATE8, STATES, STATES8, decode_states
 from sklearn_ssp.annotation import Annotation
+from sklearn_ssp.core.decoding import best_states
 from sklearn_ssp.errors import InputError
 from sklearn_ssp.topology import Pair
 
@@ -22,15 +23,16 @@ def annotate(
     states: np.ndarray | None = None,
     pairs: tuple[Pair, ...] | None = None,
 ) -> Annotation:
-    """An annotation from three- or eight-state probabilities. `states` default to the likeliest.
+    """An annotation from three- or eight-state probabilities.
 
-    The eight-state label is the likeliest that agrees with the three-state one.
+    `states` default to the likeliest that can exist. The eight-state label is the likeliest that
+    agrees with the three-state one.
     """
     states8 = probabilities8 = None
     if probabilities.shape[1] == len(STATES8):
         probabilities8, probabilities = probabilities, in_three_states(probabilities)
     if states is None:
-        states = probabilities.argmax(axis=1)
+        states = best_states(probabilities)
     if probabilities8 is not None:
         agreeing = np.where(states[:, None] == STATE_OF_STATE8, probabilities8, -1)
         states8 = decode_states(agreeing.argmax(axis=1), STATES8)
@@ -61,11 +63,17 @@ def pair_rows(label: Annotation) -> np.ndarray:
     return np.array(rows, dtype=np.int64).reshape(-1, 3)
 
 
+def has_pairs(label: Annotation) -> bool:
+    """Whether a pair network can learn from it: it holds a pair with a direction."""
+    return any(pair.direction for pair in label.pairs or ())
+
+
 def require_pairs(labels: Sequence[Annotation]) -> np.ndarray:
     """The indices of the labels whose pairs are known."""
-    if not any(pair.direction for label in labels for pair in label.pairs or ()):
+    if not any(map(has_pairs, labels)):
         raise InputError(
             "the training labels (or those of an inner fold) hold no beta pair with a direction: "
-            "y needs Annotations with antiparallel or parallel pairs, in several clusters"
+            "y needs Annotations with antiparallel or parallel pairs, in several clusters. To "
+            "learn states alone, use LocalSSClassifier or make_recipe(..., pairs=False)"
         )
     return np.flatnonzero([label.pairs is not None for label in labels])

@@ -2,20 +2,23 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from itertools import repeat
+from itertools import compress, repeat
+from math import ceil
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy.special import expit, logit
+from sklearn.base import clone
 
 from sklearn_ssp.alphabet import decode_states, encode_states
-from sklearn_ssp.annotation import Annotation, object_array
-from sklearn_ssp.core.calibration import against_nothing, best_threshold, fit_logistic
+from sklearn_ssp.annotation import Annotation, as_annotations, object_array
 from sklearn_ssp.core.compiled import new_stream
+from sklearn_ssp.core.decoding import most_probable
 from sklearn_ssp.core.energy import EXTENDED_RULES
 from sklearn_ssp.core.kernels import softmax
 from sklearn_ssp.core.layers import Pass, Proteins
 from sklearn_ssp.core.listed_network import ListedNetwork, listed_scores
+from sklearn_ssp.core.pair_calibration import UNCORRECTED, ScoredSample, rescaled
 from sklearn_ssp.core.pair_kernels import can_pair
 from sklearn_ssp.core.pair_network import PairNetwork, PairScorer, Scores, all_scores, merge
 from sklearn_ssp.core.pair_sampling import (
@@ -24,14 +27,13 @@ from sklearn_ssp.core.pair_sampling import (
     draw_examples,
     sampling_rates,
 )
-from sklearn_ssp.core.search import most_probable
 from sklearn_ssp.core.threads import map_in_groups
 from sklearn_ssp.core.training import Objective, Schedule
 from sklearn_ssp.core.trunk import Trunk
 from sklearn_ssp.errors import InputError
-from sklearn_ssp.estimators.base import COUNT, FLAG, NUMBER, POSITIVE_COUNT
+from sklearn_ssp.estimators.base import COUNT, FLAG, NUMBER, POSITIVE_COUNT, PROBABILITY, or_none
 from sklearn_ssp.estimators.network import NetworkEstimator, fit_scaling
-from sklearn_ssp.estimators.results import as_pairs, in_three_states, require_pairs
+from sklearn_ssp.estimators.results import as_pairs, has_pairs, in_three_states, require_pairs
 from sklearn_ssp.estimators.targets import (
     Lesson,
     allowed_states,
@@ -41,10 +43,10 @@ from sklearn_ssp.estimators.targets import (
 )
 from sklearn_ssp.features import Features
 from sklearn_ssp.metrics import pair_f1_score
+from sklearn_ssp.model_selection import cluster_codes
 
 MAX_MAP_LENGTH = 10_000
 _CALIBRATION_PROTEINS, _CALIBRATION_NEGATIVES = 500, 20
-_CALIBRATION_PENALTY = 0.01  # Just enough for a finite fit when a direction never occurs.
 _CANDIDATES = 3
 _TAUGHT_FLOOR = 0.001
 _TEACHERS_SHARE = 0.5  # Of the target, where the true pairs are known too.
@@ -102,6 +104,11 @@ class TwoWindowSheetClassifier(NetworkEstimator):
         The share of the blocks' units that training silences.
     mutation_rate : float, default=0.2
         The share of residues that training swaps for similar ones.
+    validation_fraction : float, default=0.25
+        The share of the clusters, up to a half, that a second fit leaves out. They calibrate the
+        probabilities and choose `threshold_`. 0 saves that fit, and uses the training set itself.
+    min_probability : float, optional
+        `predict` reports only pairs above it. By default it is `threshold_`.
     random_state : int, optional
     n_jobs : int, default=-1
         Threads to use, all cores by default. Results do not depend on it.
@@ -111,7 +118,7 @@ class TwoWindowSheetClassifier(NetworkEstimator):
     Attributes
     ----------
     threshold_ : float
-        The probability above which `predict` reports a pair, chosen for F1 on the training set.
+        The cut on the pairs' probabilities that gives the best F1.
     loss_curve_ : array of shape (n_epochs,)
 
     References
@@ -136,6 +143,8 @@ class TwoWindowSheetClassifier(NetworkEstimator):
         "balanced": FLAG,
         "state_weight": NUMBER,
         "n_pair_blocks": COUNT,
+        "validation_fraction": NUMBER | {"max_val": 0.5},
+        "min_probability": or_none(PROBABILITY),
     }
 
     def __init__(
@@ -161,6 +170,8 @@ class TwoWindowSheetClassifier(NetworkEstimator):
         weight_decay: float = 0.1,
         dropout: float = 0.1,
         mutation_rate: float = 0.2,
+        validation_fraction: float = 0.25,
+        min_probability: float | None = None,
         random_state: Any = None,
         n_jobs: int | None = -1,
         verbose: bool | None = None,
@@ -185,6 +196,8 @@ class TwoWindowSheetClassifier(NetworkEstimator):
         self.weight_decay = weight_decay
         self.dropout = dropout
         self.mutation_rate = mutation_rate
+        self.validation_fraction = validation_fraction
+        self.min_probability = min_probability
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.verbose = verbose
@@ -214,7 +227,8 @@ class TwoWindowSheetClassifier(NetworkEstimator):
         tasks = [(self._objective(inputs, targets, allowed, own), members) for own in served]
         self.networks_ = self._train(tasks * self.n_estimators, inputs, rng)
         self.shares_ = np.tile(served, (self.n_estimators, 1)) / np.float32(self.n_estimators)
-        self._calibrate(proteins, labels, rng, self.balanced and not self._is_listed)
+        in_sample = self._calibrate(proteins, labels, rng, self.balanced and not self._is_listed)
+        self.threshold_ = self._validate(proteins, labels, rng) or in_sample
         return self
 
     def _study(
@@ -241,7 +255,8 @@ class TwoWindowSheetClassifier(NetworkEstimator):
             )
             for protein, label in zip(proteins, labels, strict=True)
         ]
-        teacher = self._adopt(self.teacher, rng).fit(shown, labels)
+        teacher = self._adopt(self.teacher, rng).set_params(validation_fraction=0.0)
+        teacher.fit(shown, labels)
 
         def relabel(scorer: PairScorer, _: Features, label: Annotation) -> PairLabels:
             guesses = guess_pairs(scorer, _TAUGHT_FLOOR)
@@ -282,39 +297,61 @@ class TwoWindowSheetClassifier(NetworkEstimator):
             truths, states, directions, self.n_negatives, self.balanced
         )
 
+    def _sample(
+        self, proteins: list[Features], labels: list[Annotation], rng: np.random.Generator
+    ) -> ScoredSample:
+        chosen = rng.permutation(require_pairs(labels))[:_CALIBRATION_PROTEINS]
+        proteins, truths = [proteins[k] for k in chosen], [true_pairs(labels[k]) for k in chosen]
+        both = np.ones(2, dtype=bool)
+        rates = sampling_rates(truths, both, _CALIBRATION_NEGATIVES)
+        stream = new_stream(rng.integers(2**63))
+        samples = [draw_examples([truth], both, rates, stream) for truth in truths]
+
+        def score(scorer: PairScorer, _: Features, examples: Examples) -> tuple[np.ndarray, ...]:
+            own = Examples(*(one[scorer.scores.covers(examples.pairs)] for one in examples))
+            return scorer.scores.logits(own.pairs).astype(float), own.targets, own.represented
+
+        columns = zip(*self._map_scorers(score, proteins, self.n_jobs, samples), strict=True)
+        logits, targets, weights = map(np.concatenate, columns)
+        return ScoredSample(logits, targets, weights, sum(one.targets.sum() for one in samples))
+
     def _calibrate(
         self,
         proteins: list[Features],
         labels: list[Annotation],
         rng: np.random.Generator,
         biased: bool,
-    ) -> None:
-        """Choose the threshold, and correct any bias, on a weighted sample of the pairs."""
-        sample = rng.permutation(require_pairs(labels))[:_CALIBRATION_PROTEINS]
-        proteins, truths = [proteins[k] for k in sample], [true_pairs(labels[k]) for k in sample]
-        both = np.ones(2, dtype=bool)
-        rates = sampling_rates(truths, both, _CALIBRATION_NEGATIVES)
-        stream = new_stream(rng.integers(2**63))
-        samples = [draw_examples([truth], both, rates, stream) for truth in truths]
-        self.correction_ = np.array([[1.0, 0.0]] * 2)
-
-        def score(scorer: PairScorer, _: Features, examples: Examples) -> np.ndarray:
-            return scorer.scores.logits(examples.pairs)
-
-        logits = np.concatenate(
-            self._map_scorers(score, proteins, self.n_jobs, samples), dtype=float
-        )
-        _, targets, weights = map(np.concatenate, zip(*samples, strict=True))
+    ) -> float:
+        """Correct any bias. Returns the best cut for these proteins."""
+        self.correction_ = UNCORRECTED
+        sample = self._sample(proteins, labels, rng)
         if biased:
-            for d in (0, 1):
-                inputs, is_pair = against_nothing(logits[:, d]), targets[:, d] > 0
-                self.correction_[d] = fit_logistic(inputs, is_pair, _CALIBRATION_PENALTY, weights)
-            # A network that learned nothing must not have its order reversed.
-            self.correction_[:, 0] = np.maximum(self.correction_[:, 0], 1e-3)
-        probabilities = expit(logits * self.correction_[:, 0] + self.correction_[:, 1])
-        self.threshold_ = best_threshold(
-            probabilities.ravel(), targets.ravel(), targets.sum(), weights.repeat(2)
+            self.correction_ = sample.correction()
+        return sample.threshold(self.correction_)
+
+    def _validate(
+        self, proteins: list[Features], labels: list[Annotation], rng: np.random.Generator
+    ) -> float | None:
+        """Undo overconfidence as a second fit shows it on held-out clusters. Returns their cut."""
+        clusters = cluster_codes([protein.sequence for protein in proteins], labels)
+        paired = rng.permutation(np.unique(clusters[list(map(has_pairs, labels))]))
+        if not self.validation_fraction or len(paired) < 2:
+            return None
+        is_held = np.isin(clusters, paired[: ceil(self.validation_fraction * len(paired))])
+        rest, held = (
+            (list(compress(proteins, mask)), list(compress(labels, mask)))
+            for mask in (~is_held, is_held)
         )
+        trial = clone(self).set_params(validation_fraction=0.0, random_state=rng.integers(2**31))
+        sample = trial.fit(*rest)._sample(*held, rng)
+        rescaling = sample.rescaling(trial.correction_)
+        self.correction_ = rescaled(self.correction_, rescaling)
+        return sample.threshold(rescaled(trial.correction_, rescaling))
+
+    def choose_threshold(self, X: Any, y: Any) -> float:
+        """The cut that gives the best F1, judged on labelled proteins that it has not seen."""
+        sample = self._sample(self._begin_predict(X), as_annotations(y), self._new_rng())
+        return sample.threshold(self.correction_)
 
     def _scorers(self, proteins: list[Features]) -> Iterator[PairScorer]:
         batch, network = self._inputs(proteins).batch(range(len(proteins))), self._network()
@@ -327,7 +364,8 @@ class TwoWindowSheetClassifier(NetworkEstimator):
             side = np.mean([in_three_states(softmax(logits)) for logits in sides], axis=0)
         scores: Iterator[Scores]
         if self._is_listed:
-            scores = listed_scores(batch, np.sum(outputs * self.shares_[:, None], axis=0))
+            logits = np.sum(outputs * self.shares_[:, None], axis=0)
+            scores = listed_scores(batch, logits, self.correction_)
         else:
             biases = np.sum([one["output.bias"] for one in self.networks_] * self.shares_, axis=0)
             scores = all_scores(batch, merge(outputs, self.shares_), biases)
@@ -350,6 +388,8 @@ class TwoWindowSheetClassifier(NetworkEstimator):
             state["n_pair_blocks"] = 4
             if "scaling_" in state:
                 state["pair_scaling_"] = np.zeros((2, 0), dtype=np.float32)
+        if version < 3:
+            state |= {"validation_fraction": 0.25, "min_probability": None}
 
     def _maps(self, X: Any, corrected: bool) -> np.ndarray:
         proteins = self._begin_predict(X)
@@ -370,21 +410,20 @@ class TwoWindowSheetClassifier(NetworkEstimator):
         return self._maps(X, corrected=True)
 
     def predict(self, X: Any) -> np.ndarray:
-        """Annotations of compatible pairs above `threshold_`, with all other residues as C."""
+        """Annotations of compatible pairs above the cut, with all other residues as C."""
+        self._check_parameters()
+        proteins = self._begin_predict(X)
+        cut = self.threshold_ if self.min_probability is None else self.min_probability
 
         def predict_one(scorer: PairScorer, protein: Features) -> Annotation:
-            rows = scorer.candidates(_CANDIDATES, logit(self.threshold_))
+            rows = scorer.candidates(_CANDIDATES, logit(cut))
             probabilities = expit(scorer.log_odds(rows))
-            states, chosen = most_probable(
-                np.tile(_UNLESS_PAIRED, (len(protein), 1)),
-                rows,
-                probabilities - self.threshold_,
-                EXTENDED_RULES,
-            )
+            gains = np.tile(_UNLESS_PAIRED, (len(protein), 1))
+            states, chosen = most_probable(gains, rows, probabilities, cut, 1.0, EXTENDED_RULES)
             pairs = as_pairs(rows[chosen], probabilities[chosen])
             return Annotation(decode_states(states), pairs, sequence=protein.sequence)
 
-        return object_array(self._map_scorers(predict_one, self._begin_predict(X), self.n_jobs))
+        return object_array(self._map_scorers(predict_one, proteins, self.n_jobs))
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """F1 of the residue pairs, pooled over the proteins."""

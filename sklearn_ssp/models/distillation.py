@@ -18,7 +18,7 @@ from sklearn_ssp.estimators.annealing import EnergyAnnealingPredictor
 from sklearn_ssp.estimators.base import POSITIVE_COUNT
 from sklearn_ssp.estimators.local import LocalSSClassifier
 from sklearn_ssp.estimators.parts import embedders_of, last_step, parts_of
-from sklearn_ssp.estimators.results import require_pairs
+from sklearn_ssp.estimators.results import has_pairs, require_pairs
 from sklearn_ssp.estimators.targets import (
     Lesson,
     blended_pairs,
@@ -52,8 +52,8 @@ def distil(
     Parameters
     ----------
     student : EnergyAnnealingPredictor
-        Its local network needs ``n_states=8`` and ``second_stage=False``, as in the recipe
-        "default".
+        Its local network needs ``second_stage=False``, and `n_states` 8 or "auto", as in the
+        recipe "default".
     teachers : list of fitted models
         Stacks with eight states, alone or in pipelines. If the last one reads an `ESMEmbedder`'s
         features alone, the student also sees variants of each protein, with residues that the
@@ -93,18 +93,18 @@ def distil(
         held = np.setdiff1d(np.arange(len(labels)), members)
         if len(held):
             local._sharpen(*subset(held))
-        has_pairs = any(pair.direction for k in held for pair in labels[k].pairs or ())
-        sheet._calibrate(*subset(held if has_pairs else members), sheet._new_rng(), biased=True)
+        judges = held if any(has_pairs(labels[k]) for k in held) else members
+        sheet.threshold_ = sheet._calibrate(*subset(judges), sheet._new_rng(), biased=True)
 
     return student._fit(proteins, labels, refine)
 
 
 def _check_student(student: Any) -> None:
     local = student.local if isinstance(student, EnergyAnnealingPredictor) else None
-    if not (isinstance(local, LocalSSClassifier) and local.n_states == 8) or local.second_stage:
+    if not (isinstance(local, LocalSSClassifier) and local.n_states != 3) or local.second_stage:
         raise InputError(
             "the student must be an EnergyAnnealingPredictor whose local network has n_states=8 "
-            "and second_stage=False"
+            "or 'auto', and second_stage=False"
         )
     for part in parts_of(student):  # Now, and not after the teachers' long work.
         part._check_parameters()
@@ -114,7 +114,8 @@ def _check_teachers(teachers: Any) -> None:
     if not isinstance(teachers, list | tuple) or not teachers:
         raise InputError("teachers must be a list of one model or more")
     for position, teacher in enumerate(teachers):
-        if getattr(getattr(last_step(teacher)[0], "local_", None), "n_states", 0) != 8:
+        local = getattr(last_step(teacher)[0], "local_", None)
+        if getattr(local, "head_", {}).get("n_states") != 8:
             raise InputError(
                 f"teachers[{position}] must be a fitted stack that predicts eight states and "
                 "pairs, such as load_model('esm2-8m')"

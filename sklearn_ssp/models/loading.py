@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from sklearn_ssp.errors import InputError
 from sklearn_ssp.estimators.annealing import EnergyAnnealingPredictor
 from sklearn_ssp.estimators.base import ProteinEstimator
-from sklearn_ssp.estimators.parts import adjust, unwrapped
+from sklearn_ssp.estimators.parts import adjust, last_step, unwrapped
 from sklearn_ssp.estimators.sheet import TwoWindowSheetClassifier
 from sklearn_ssp.io.files import PathLike, read_bytes
 from sklearn_ssp.models.archive import read_archive
@@ -20,7 +20,12 @@ from sklearn_ssp.models.recipes import SHIPPED
 
 
 def load_model(
-    name: PathLike = "default", *, pairs: bool = True, n_jobs: int | None = None, **settings: Any
+    name: PathLike = "default",
+    *,
+    pairs: bool = True,
+    min_probability: float | None = None,
+    n_jobs: int | None = None,
+    **settings: Any,
 ) -> Any:
     """Load a fitted model.
 
@@ -31,6 +36,8 @@ def load_model(
         ``joblib.dump``. Loading such a file runs code, so it must come from someone you trust.
     pairs : bool, default=True
         False gives the model's local network alone, which is faster and predicts no pairs.
+    min_probability : float, optional
+        Report the pairs above this probability, instead of those above the model's own cut.
     n_jobs : int, optional
         The number of threads, in place of the one that the model was saved with.
     **settings
@@ -43,7 +50,18 @@ def load_model(
     27
     """
     model = _read_shipped(str(name)) if name in SHIPPED else _read_joblib(name)
-    return adjust(_select(model, name, pairs), pairs, n_jobs, **settings)
+    model = _select(model, name, pairs)
+    if min_probability is not None:
+        _set_min_probability(last_step(model)[0], min_probability)
+    return adjust(model, pairs, n_jobs, **settings)
+
+
+def _set_min_probability(predictor: Any, value: float) -> None:
+    if "min_probability" not in predictor.get_params(deep=False):
+        raise InputError("the least probability is a setting for pairs, and none are predicted")
+    if not 0 <= value <= 1:
+        raise InputError(f"the least probability must lie between 0 and 1, not {value}")
+    predictor.set_params(min_probability=value)
 
 
 def archive_path(name: str) -> Path:
@@ -53,7 +71,10 @@ def archive_path(name: str) -> Path:
 def _read_shipped(name: str) -> Any:
     """An archive holds the last step, since an embedder has nothing to learn."""
     model, fitted = SHIPPED[name](), read_archive(archive_path(name))
-    return model.set_params(predictor=fitted) if isinstance(model, Pipeline) else fitted
+    if not isinstance(model, Pipeline):
+        return fitted
+    model["embedder"].keeps_features_ = False  # The networks were fitted to its own alone.
+    return model.set_params(predictor=fitted)
 
 
 def _read_joblib(path: PathLike) -> Any:
