@@ -14,7 +14,8 @@ from sklearn_ssp.datasets.files import as_dataset
 from sklearn_ssp.errors import InputError, OnError, report
 from sklearn_ssp.io.files import COMPRESSIONS, PathLike
 from sklearn_ssp.progress import progress_bar
-from sklearn_ssp.structure.chains import ENDING, annotate_structure
+from sklearn_ssp.structure.chains import Outcome, annotate_file
+from sklearn_ssp.structure.formats import ENDING
 
 # Below this many bytes of files, starting processes takes longer than they save.
 _WORTH_PROCESSES = 30_000_000
@@ -27,7 +28,7 @@ def load_structures(
     n_jobs: int | None = -1,
     verbose: bool | None = None,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Annotate the protein chains in PDB, mmCIF or DSSP files, and cluster the related ones.
+    """Annotate the protein chains in PDB, PQR, mmCIF or DSSP files, and cluster the related ones.
 
     Parameters
     ----------
@@ -62,7 +63,7 @@ def find_structures(paths: PathLike | Iterable[PathLike], on_error: OnError) -> 
     for path in map(Path, [paths] if isinstance(paths, str | os.PathLike) else paths):
         found = sorted(_walk(path, unreadable)) if path.is_dir() else [path]
         if not found:
-            report(InputError(f"{path} holds no .pdb, .ent, .cif or .dssp file"), on_error)
+            report(InputError(f"{path} holds no .pdb, .ent, .pqr, .cif or .dssp file"), on_error)
         for file in found:
             files.setdefault(os.path.realpath(file), file)
     return list(files.values())
@@ -88,19 +89,17 @@ def annotate_files(
     n_jobs = n_jobs if size >= _WORTH_PROCESSES and len(files) > 1 else 1
     results = Parallel(n_jobs, return_as="generator")(map(delayed(_annotate_file), files))
     with progress_bar(verbose, "Annotating", total=len(files), unit=" files") as bar:
-        for chains, errors in results:
-            for error in errors:
-                report(error, on_error)
+        for outcome in results:
+            chains = outcome.report(on_error)
             bar.update()
             yield chains
 
 
-def _annotate_file(file: Path) -> tuple[list[Annotation], list[InputError]]:
-    errors: list[InputError] = []
+def _annotate_file(file: Path) -> Outcome:
     try:
-        return annotate_structure(file, errors.append), errors
+        return annotate_file(file)
     except OSError as error:
-        return [], [InputError(f"{file}: {error.strerror or error}")]
+        return Outcome([], [InputError(f"{file}: {error.strerror or error}")])
 
 
 def clustered(chains: Sequence[Annotation]) -> tuple[np.ndarray, np.ndarray]:

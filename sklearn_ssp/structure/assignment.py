@@ -14,6 +14,7 @@ class Residues(NamedTuple):
     segments: np.ndarray  # A number for each residue, which rises at each break or new chain.
     alpha_carbons: np.ndarray
     complete: np.ndarray  # Whether the residue has the atoms that its state depends on.
+    left_out: str = ""  # The file's other models and amino acids, in words.
 
 
 class Assignment(NamedTuple):

@@ -1,0 +1,58 @@
+"""What the readers of PDB and mmCIF files hand on."""
+
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+import gemmi
+import numpy as np
+
+N, CA, C, OXYGEN = range(4)
+# Simulation programs rename the O of a chain's last residue.
+OXYGEN_NAMES = ("O", "OT1", "OC1", "O1")
+BACKBONE_NAMES = frozenset({"N", "CA", "C", *OXYGEN_NAMES})
+FARTHEST = 1e7  # A larger coordinate is no position.
+_NARROWEST_CELL = 12
+
+
+class ResidueId(NamedTuple):
+    part: int  # Rises where the file ends a chain, as with TER.
+    chain: str
+    segment: str
+    number: str  # Text, since programs write numbers over 9999 in several ways.
+    insertion: str
+    name: str
+    hetero: bool
+
+
+# The residue, the atom's name, its alternate location and its position. A plain tuple is made
+# several times faster than a named one.
+Atom = tuple[ResidueId, str, str, tuple[float, float, float]]
+
+
+class Cell(NamedTuple):
+    vectors: np.ndarray  # A row for each edge.
+    space_group: str
+
+
+def read_cell(sizes: Iterable[str], space_group: str) -> Cell | None:
+    """From three lengths and three angles. Many programs fill these with placeholders."""
+    try:
+        vectors = np.array(gemmi.UnitCell(*map(float, sizes)).orth.mat).T
+    except (RuntimeError, ValueError):
+        return None
+    heights = np.diag(vectors)
+    is_real = (np.abs(vectors) < FARTHEST).all() and heights.min() >= _NARROWEST_CELL
+    return Cell(vectors, space_group) if is_real else None
+
+
+class Model(NamedTuple):
+    """A model, a frame, or one of several files that were joined."""
+
+    read_atoms: Callable[[], list[Atom]]  # Backbone only. Most frames are never read.
+    cell: Cell | None
+    is_numbered: bool  # The file calls it a model. END alone may also stand between chains.
+
+
+class Entry(NamedTuple):
+    models: list[Model]
+    method: str  # The experiment that the file declares, or "".

@@ -1,0 +1,107 @@
+"""The mmCIF format. gemmi parses it, and only the columns that matter here need be there."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import partial
+from itertools import groupby
+from operator import itemgetter
+
+from gemmi import cif
+
+from sklearn_ssp.errors import InputError
+from sklearn_ssp.structure.atoms import BACKBONE_NAMES, Atom, Entry, Model, ResidueId, read_cell
+
+_CELL = ("length_a", "length_b", "length_c", "angle_alpha", "angle_beta", "angle_gamma")
+
+
+def is_mmcif(text: str) -> bool:
+    return bool(re.search(r"\n[ \t]*(?:loop_\s+)?_\w+\.\w", f"\n{text}"))
+
+
+def read_mmcif(text: str) -> Entry:
+    is_named = re.search(r"^[ \t]*data_", text, re.IGNORECASE | re.MULTILINE)
+    try:
+        blocks = cif.read_string(text if is_named else f"data_x {text}")
+    except (RuntimeError, ValueError) as error:
+        cause = " ".join(str(error).split())
+        raise InputError(f"it cannot be read as mmCIF: {cause:.200}") from None
+    methods = [cif.as_string(one) for block in blocks for one in block.find_values("_exptl.method")]
+    return Entry([model for block in blocks for model in _models(block)], " ".join(methods))
+
+
+def _models(block: cif.Block) -> Iterator[Model]:
+    if not block.find_mmcif_category("_atom_site."):
+        return
+    table = _AtomTable(block)
+    sizes = (block.find_value(f"_cell.{tag}") or "?" for tag in _CELL)
+    space_group = cif.as_string(block.find_value("_symmetry.space_group_name_H-M") or "?")
+    cell = read_cell(sizes, space_group)
+    for rows in table.backbone_rows():
+        yield Model(partial(table.read, rows), cell, is_numbered=table.has_models)
+
+
+class _AtomTable:
+    def __init__(self, block: cif.Block) -> None:
+        def column(*tags: str, required: bool = False) -> cif.Column | None:
+            """The first of these that holds a value."""
+            for tag in tags:
+                if not all(map(cif.is_null, found := block.find_values(f"_atom_site.{tag}"))):
+                    return found
+            if required:
+                raise InputError(f"its table of atoms lacks the column _atom_site.{tags[-1]}")
+            return None
+
+        self._names = column("auth_atom_id", "label_atom_id", required=True)
+        self._coordinates = [column(f"Cartn_{axis}", required=True) for axis in "xyz"]
+        self._models, self._locations = column("pdbx_PDB_model_num"), column("label_alt_id")
+        self.has_models = self._models is not None
+        self._residues = [
+            column("auth_asym_id", "label_asym_id"),
+            column("auth_seq_id", "label_seq_id"),
+            column("pdbx_PDB_ins_code"),
+            column("auth_comp_id", "label_comp_id", required=True),
+        ]
+        self._molecules, self._entities = column("label_asym_id"), column("label_entity_id")
+        self._records, self._places = column("group_PDB"), column("label_seq_id")
+        entities = block.find("_entity.", ["id", "type"])
+        self._ligands = {row.str(0) for row in entities if row.str(1).lower() == "non-polymer"}
+
+    def backbone_rows(self) -> list[list[int]]:
+        """For each model."""
+        names = enumerate(self._names or ())
+        rows = [row for row, name in names if name.strip("\"'") in BACKBONE_NAMES]
+        models = defaultdict(list)
+        for row, model in zip(rows, _values(self._models, rows), strict=True):
+            models[model].append(row)
+        return list(models.values()) or [[]]
+
+    def read(self, rows: list[int]) -> list[Atom]:
+        axes = (map(cif.as_number, _values(axis, rows)) for axis in self._coordinates)
+        keys = zip(*(_values(one, rows) for one in self._residues), strict=True)
+        residues, parts = [], dict[str, int]()
+        for key, members in groupby(zip(keys, rows, strict=True), itemgetter(0)):
+            own = [row for _, row in members]
+            part = parts.setdefault(_text(self._molecules, own[0]), len(parts))
+            chain, *rest = map(cif.as_string, key)
+            residues += [ResidueId(part, chain, "", *rest, self._is_hetero(own[0]))] * len(own)
+        names, locations = (
+            map(cif.as_string, _values(one, rows)) for one in (self._names, self._locations)
+        )
+        return list(zip(residues, names, locations, zip(*axes, strict=True), strict=True))
+
+    def _is_hetero(self, row: int) -> bool:
+        if _text(self._entities, row) in self._ligands:
+            return True
+        if self._records:
+            return _text(self._records, row) == "HETATM"
+        # Only a polymer's residues have a place in a sequence.
+        return bool(self._places) and not _text(self._places, row)
+
+
+def _values(column: cif.Column | None, rows: list[int]) -> list[str]:
+    return list(map(column.__getitem__, rows)) if column else ["?"] * len(rows)
+
+
+def _text(column: cif.Column | None, row: int) -> str:
+    return column.str(row) if column else ""

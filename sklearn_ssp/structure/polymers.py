@@ -1,0 +1,152 @@
+"""From a model's amino acids to its chains."""
+
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from sklearn_ssp.errors import InputError
+from sklearn_ssp.structure.amino_acids import AminoAcids, letter_of
+from sklearn_ssp.structure.atoms import CA, C, N, ResidueId
+
+_LONGEST_PEPTIDE_BOND, _LONGEST_ALPHA_STEP = 2.5, 4.3
+_SHORTEST_HETERO_CHAIN = 3
+_WRAPPING_DROP = 5000  # A number falls this far only where it has outgrown its four columns.
+_Run = list[int]  # Amino acids that are bonded in a row.
+
+
+class Polymer(NamedTuple):
+    name: str
+    sequence: str
+    atoms: np.ndarray
+    run_lengths: list[int]  # Between breaks.
+
+
+def find_polymers(amino_acids: AminoAcids) -> tuple[list[Polymer], list[ResidueId]]:
+    """The chains, and the amino acids that are part of none."""
+    ids, atoms, _ = amino_acids
+    polymers, free = [], []
+    for runs in _chains(_join_runs(_runs(ids, atoms), ids, atoms), ids):
+        count = _count_polymer_runs(runs, ids)
+        free += [ids[k] for run in runs[count:] for k in run]
+        if members := [k for run in runs[:count] for k in run]:
+            own = [ids[k] for k in members]
+            _check_numbers(own)
+            first = _first_declared(members, ids)
+            sequence = "".join([letter_of(residue.name) or "X" for residue in own])
+            lengths = list(map(len, runs[:count]))
+            polymers.append(
+                Polymer(first.chain or first.segment, sequence, atoms[members], lengths)
+            )
+    return polymers, free
+
+
+def _runs(ids: list[ResidueId], atoms: np.ndarray) -> list[_Run]:
+    bonds = np.linalg.norm(atoms[1:, N] - atoms[:-1, C], axis=1)
+    steps = np.linalg.norm(np.diff(atoms[:, CA], axis=0), axis=1)
+    # Without N or C, neighbours are told by their alpha carbons, unless the file parts them.
+    parts = np.array([residue.part for residue in ids])
+    near = (steps <= _LONGEST_ALPHA_STEP) & (np.diff(parts) == 0)
+    linked = np.where(np.isnan(bonds), near, bonds <= _LONGEST_PEPTIDE_BOND)
+    linked &= np.array([_owner(a) == _owner(b) for a, b in pairwise(ids)], dtype=bool)
+    edges = [0, *(np.flatnonzero(~linked) + 1).tolist(), len(ids)]
+    return [list(range(start, stop)) for start, stop in pairwise(edges) if start < stop]
+
+
+def _owner(residue: ResidueId) -> tuple[str, str]:
+    return residue.chain, residue.segment
+
+
+def _join_runs(runs: list[_Run], ids: list[ResidueId], atoms: np.ndarray) -> list[_Run]:
+    """Put residues that are listed out of turn, as HETATM often are, where their bonds say."""
+    if len(runs) < 2:
+        return runs
+    tails, heads = atoms[[run[-1] for run in runs], C], atoms[[run[0] for run in runs], N]
+    has_tail, has_head = (np.flatnonzero(np.isfinite(ends[:, 0])) for ends in (tails, heads))
+    gaps, nearest = KDTree(heads[has_head]).query(tails[has_tail])
+    bonded = gaps <= _LONGEST_PEPTIDE_BOND
+    preceding = {
+        after: before
+        for before, after in zip(has_tail[bonded], has_head[nearest[bonded]], strict=True)
+        if _may_join(runs[before], runs[after], ids)
+    }
+    following = {before: after for after, before in preceding.items()}
+    joined, unused = [], dict(enumerate(runs))
+    # A ring has no first run, so it starts with the first that the file lists.
+    for place in sorted(unused, key=preceding.__contains__):
+        joined.append(run := list[int]())
+        while place in unused:
+            run += unused.pop(place)
+            place = following.get(place, -1)
+    return sorted(filter(None, joined), key=min)
+
+
+def _may_join(before: _Run, after: _Run, ids: list[ResidueId]) -> bool:
+    last, first = ids[before[-1]], ids[after[0]]
+    for run, other in ((before, first), (after, last)):
+        if not any(_is_declared(ids[k]) for k in run) and ids[run[0]].chain in (other.chain, ""):
+            return True
+    return _owner(last) == _owner(first) and _rise(last, first) == 1
+
+
+def _is_declared(residue: ResidueId) -> bool:
+    """Whether the file itself calls it a polymer's amino acid."""
+    return not residue.hetero and letter_of(residue.name) is not None
+
+
+def _first_declared(run: _Run, ids: list[ResidueId]) -> ResidueId:
+    return next((ids[k] for k in run if _is_declared(ids[k])), ids[run[0]])
+
+
+def _rise(before: ResidueId, after: ResidueId) -> int | None:
+    """None where the numbers have outgrown their columns, and say nothing of the order."""
+    try:
+        rise = int(after.number) - int(before.number)
+    except ValueError:
+        return None
+    return None if rise < -_WRAPPING_DROP or before.number == "9999" else rise
+
+
+def _chains(runs: list[_Run], ids: list[ResidueId]) -> list[list[_Run]]:
+    """Parts of one name are one chain, unless the name is blank or the numbers start again."""
+    chains: list[list[_Run]] = []
+    latest: dict[tuple[str, str], list[_Run]] = {}
+    for k, run in enumerate(runs):
+        first = _first_declared(run, ids)
+        if chain := latest.get(owner := _owner(first)):
+            last = ids[chain[-1][-1]]
+            is_same_part = runs[k - 1] is chain[-1] and (
+                first.part in (last.part, _first_declared(chain[-1], ids).part)
+            )
+            rise = _rise(last, ids[run[0]])
+            if is_same_part or (any(owner) and (rise is None or rise > 0)):
+                chain.append(run)
+                continue
+        chains.append([run])
+        latest[owner] = chains[-1]
+    return chains
+
+
+def _count_polymer_runs(runs: list[_Run], ids: list[ResidueId]) -> int:
+    """Bound amino acids and peptides follow their chain, with no bond to it."""
+    kept = [k for k, run in enumerate(runs) if any(_is_declared(ids[member]) for member in run)]
+    kept = kept or [k for k, run in enumerate(runs) if len(run) >= _SHORTEST_HETERO_CHAIN]
+    return kept[-1] + 1 if kept else 0
+
+
+def _check_numbers(chain: list[ResidueId]) -> None:
+    """A residue that comes twice belongs to another chain or frame, and nothing says which."""
+    if len(set(chain)) == len(chain):
+        return
+    seen = set()
+    for before, residue in pairwise(chain):
+        seen.add(before)
+        if _rise(before, residue) is None:
+            seen.clear()
+        elif residue in seen:
+            raise InputError(
+                f"residue {residue.number}{residue.insertion} occurs twice in chain "
+                f"{residue.chain!r}: separate chains by their names or by TER lines, and frames "
+                "by MODEL lines"
+            )
