@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import os
 import tarfile
 import threading
 import zipfile
@@ -10,11 +11,13 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 from types import SimpleNamespace
 
+import pooch
 import pytest
 from toy_structures import as_mmcif, atom_lines, helix, toy_fold
 
 from sklearn_ssp import Annotation, InputError, datasets
 from sklearn_ssp.datasets.public import SOURCES
+from sklearn_ssp.errors import Notice
 
 TABLE = b"input, dssp3, dssp8, disorder, cb513_mask\nM K X,C H E,T G B,0.0 1.0 1.0,1.0 1.0 0.0\n"
 ENTRY = gzip.compress(as_mmcif(toy_fold(0) + atom_lines(helix(9) - 50, chain="b")).encode())
@@ -67,16 +70,19 @@ CASES = {
 
 @pytest.fixture
 def site(tmp_path, monkeypatch):
-    """Serves `content` at any address, less its last `n_lost` bytes."""
-    site = SimpleNamespace(content=b"", status=200, n_lost=0, requests=[])
+    """Serves `content` at any address, less its last `n_lost` bytes. `faults` come first."""
+    site = SimpleNamespace(content=b"", status=200, n_lost=0, faults=[], requests=[], pauses=[])
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
             site.requests.append(self.path)
-            self.send_response(site.status)
+            reply = SimpleNamespace(**vars(site) | (site.faults.pop(0) if site.faults else {}))
+            if reply.status is None:
+                return
+            self.send_response(reply.status)
             self.send_header("Content-Length", str(len(site.content)))
             self.end_headers()
-            self.wfile.write(site.content[: len(site.content) - site.n_lost])
+            self.wfile.write(site.content[: len(site.content) - reply.n_lost])
 
     def publish(name):
         site.content = CASES[name][0]
@@ -84,6 +90,7 @@ def site(tmp_path, monkeypatch):
         monkeypatch.setitem(SOURCES, name, source)
 
     monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setattr(datasets.downloads, "sleep", site.pauses.append)
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         site.options = {"data_home": tmp_path, "mirror": f"http://127.0.0.1:{server.server_port}"}
@@ -113,6 +120,53 @@ def test_a_failed_download_says_so_and_leaves_nothing(site, fault, kind):
     with pytest.raises(OSError, match=r"cannot be downloaded|was not kept"):
         fetch(**site.options)
     assert site.cached() == []
+
+
+@pytest.mark.parametrize(
+    "fault", [{"status": 503}, {"status": 429}, {"status": None}, {"n_lost": 5}]
+)
+def test_a_passing_fault_is_tried_again(site, fault):
+    site.publish("rs126")
+    site.faults = [fault] * 3
+    assert datasets.fetch_rs126(**site.options)[0].tolist() == ["MKV"]
+    assert (site.pauses, len(site.cached())) == ([0.5, 1, 2], 1)
+
+
+@pytest.mark.parametrize(("status", "n_tries"), [(404, 1), (403, 1), (500, 4)])
+def test_a_lasting_fault_is_given_up(site, status, n_tries):
+    site.status = status
+    with pytest.raises(OSError, match=str(status)):
+        datasets.fetch_pdb("1abc", **site.options)
+    assert len(site.requests) == n_tries
+
+
+@pytest.mark.parametrize("verbose", [None, False, True])
+def test_files_are_named_only_on_request(site, verbose, capfd, caplog, monkeypatch):
+    monkeypatch.setattr(pooch.get_logger(), "handlers", [caplog.handler])
+    site.publish("rs126")
+    datasets.fetch_rs126(**site.options, verbose=verbose)
+    site.content = ENTRY
+    datasets.fetch_pdb("1abc", **site.options, verbose=verbose)
+    out, err = capfd.readouterr()
+    assert (out, caplog.text, err.count("Downloading")) == ("", "", 2 if verbose else 0)
+
+
+@pytest.mark.parametrize(("umask", "mode"), [(0o022, 0o644), (0o007, 0o660)])
+def test_the_umask_sets_a_files_mode(site, umask, mode):
+    site.publish("rs126")
+    before = os.umask(umask)
+    try:
+        datasets.fetch_rs126(**site.options)
+    finally:
+        os.umask(before)
+    assert [path.stat().st_mode & 0o777 for path in site.cached()] == [mode]
+
+
+def test_an_entrys_other_models_are_mentioned(site):
+    lines = [line for k in "12" for line in (f"MODEL        {k}", *toy_fold(0), "ENDMDL")]
+    site.content = gzip.compress(as_mmcif(lines).encode())
+    with pytest.warns(Notice, match="1abc.cif.gz: left out the last 1 of 2 models"):
+        assert len(datasets.fetch_pdb("1abc", **site.options)[1]) == 1
 
 
 def test_a_damaged_copy_is_replaced_if_that_is_allowed(site):

@@ -70,6 +70,8 @@ _SHARED_DOCS = """
         If False, a file that is not cached raises an `OSError`.
     mirror : str, optional
         The address of a folder with the same files, to use instead of the publisher's.
+    verbose : bool, default=False
+        Whether to name the file on standard error when it is downloaded.
 
     Returns
     -------
@@ -84,9 +86,11 @@ def _fetcher(name: str, summary: str) -> Callable[..., tuple[np.ndarray, np.ndar
         data_home: PathLike | None = None,
         download_if_missing: bool = True,
         mirror: str | None = None,
+        verbose: bool = False,
     ) -> tuple[np.ndarray, np.ndarray]:
         url, sha256, read = SOURCES[name]
-        return as_dataset(read(download(url, sha256, data_home, download_if_missing, mirror)))
+        path = download(url, sha256, data_home, download_if_missing, mirror, verbose=verbose)
+        return as_dataset(read(path))
 
     fetch.__name__ = fetch.__qualname__ = f"fetch_{name}"
     fetch.__doc__ = summary + _SHARED_DOCS
@@ -126,7 +130,8 @@ def fetch_pdb(
         Called with the `InputError` of each entry or chain that fails, after which fetching goes
         on. Without it the first one is raised.
     verbose : bool, optional
-        Whether to show progress. By default long jobs do, on a terminal.
+        Whether to show progress, and name each file that is downloaded. By default only long jobs
+        show progress, on a terminal.
     """
     wanted = dict.fromkeys(map(_split_id, [ids] if isinstance(ids, str) else ids))
     chains: dict[str | None, Annotation] = {}
@@ -134,7 +139,7 @@ def fetch_pdb(
         for entry, chain in bar:
             try:
                 url = PDB_URL.format(entry)
-                path = download(url, None, data_home, download_if_missing, mirror, "pdb")
+                path = download(url, None, data_home, download_if_missing, mirror, "pdb", verbose)
                 chains |= {one.name: one for one in _entry_chains(path, entry, chain, on_error)}
             except InputError as error:
                 report(error, on_error)
