@@ -1,14 +1,20 @@
 """Made-up backbones of ideal geometry, as arrays of (residue, N CA C O, xyz), and their files."""
 
+from pathlib import Path
+
 import gemmi
 import numpy as np
 from toys import TYPICAL
+
+from sklearn_ssp.structure import annotate_structure
 
 ALPHA, THREE_TEN, PI = (-57, -47), (-49, -26), (-57, -70)
 SPACING = 4.9
 
 
 def helix(length, torsions=ALPHA):
+    """`torsions` is one pair of phi and psi, or a pair for each residue."""
+
     def place(a, b, c, bond, angle, torsion):
         along = (c - b) / np.linalg.norm(c - b)
         normal = np.cross(b - a, along)
@@ -17,9 +23,9 @@ def helix(length, torsions=ALPHA):
         across = np.cos(torsion) * np.cross(normal, along) + np.sin(torsion) * normal
         return c + bond * (np.sin(angle) * across - np.cos(angle) * along)
 
-    (phi, psi), residues = torsions, []
+    torsions, residues = np.broadcast_to(torsions, (length, 2)), []
     n, ca, c = np.array([[0, 0, 0], [1.46, 0, 0], [2.0, 1.42, 0]])
-    for _ in range(length):
+    for psi, phi in zip(torsions[:, 1], np.roll(torsions[:, 0], -1), strict=True):
         residues.append([n, ca, c, place(n, ca, c, 1.23, 120.5, psi + 180)])
         next_n = place(n, ca, c, 1.33, 116, psi)
         next_ca = place(ca, c, next_n, 1.46, 122, 180)
@@ -64,6 +70,17 @@ def toy_fold(seed):
 
 def as_mmcif(lines):
     return gemmi.read_pdb_string("\n".join(lines)).make_mmcif_document().as_string()
+
+
+def put(lines, column, text):
+    return [line[:column] + text + line[column + len(text) :] for line in lines]
+
+
+def read(content, name="x.pdb", **options):
+    """Annotate lines, text or bytes, as a file in the working folder."""
+    content = "\n".join(content) if isinstance(content, list) else content
+    Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
+    return annotate_structure(name, **options)
 
 
 def write_folds(folder, count):

@@ -1,0 +1,71 @@
+"""States and pairs against those of the reference program, on made-up backbones."""
+
+import shutil
+import subprocess
+
+import numpy as np
+import pytest
+from needs import unavailable
+from toy_structures import ALPHA, PI, THREE_TEN, atom_lines, helix, sheet
+
+from sklearn_ssp.structure import annotate_structure
+
+# mkdssp refuses a file without these.
+PREAMBLE = [
+    "HEADER    TOY                                     01-JAN-00   XXXX",
+    "CRYST1    1.000    1.000    1.000  90.00  90.00  90.00 P 1           1",
+]
+EXTENDED, LEFT_HANDED = (-120, 130), (57, 47)
+
+
+def mixed_helix(rng):
+    """Stretches of each helix, which overlap, with bends and turns between them."""
+    kinds = rng.choice([ALPHA, ALPHA, THREE_TEN, PI, EXTENDED, LEFT_HANDED], 8)
+    torsions = np.repeat(kinds, rng.integers(1, 8, len(kinds)), axis=0)
+    return helix(len(torsions), torsions + rng.normal(0, 5, torsions.shape))
+
+
+def frayed_sheet(rng):
+    """Peptides that stand across the sheet make no bonds, which leaves bulges and lone bridges."""
+    atoms = np.concatenate(sheet(15))
+    across = rng.random(len(atoms)) < 0.15
+    atoms[across, 3] = atoms[across, 2] + [0, 0, 1.23]
+    return atoms + rng.normal(0, 0.1, atoms.shape)
+
+
+def toy_lines(seed):
+    """Two broken chains, with a strand of each sheet in the second."""
+    rng = np.random.default_rng(seed)
+    first, second = [], []
+    for place in 120 * np.array(list(np.ndindex(3, 3, 3))):
+        strands = np.split(frayed_sheet(rng) + place, 3)
+        second.append(strands.pop(rng.integers(1, 3)))
+        first += [mixed_helix(rng) + place + 60, *strands]
+    lines = []
+    for chain, pieces in ("A", first), ("B", second):
+        number = 1
+        for piece in pieces:
+            lines += atom_lines(
+                piece, list(rng.choice(list("A" * 19 + "P"), len(piece))), chain, number
+            )
+            number += len(piece) + 1
+        lines.append("TER")
+    return [f"{line[:6]:6}{k:5}{line[11:]}" for k, line in enumerate(lines, start=1)]
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_states_and_pairs_are_those_of_mkdssp(seed, tmp_path):
+    if not shutil.which("mkdssp"):
+        unavailable("mkdssp is missing: Debian and Ubuntu have it in the package dssp")
+    source, result = tmp_path / "toy.pdb", tmp_path / "toy.dssp"
+    source.write_text("\n".join([*PREAMBLE, *toy_lines(seed), "END\n"]))
+    subprocess.run(["mkdssp", "--output-format", "dssp", source, result], check=True)
+    theirs, ours = annotate_structure(result), annotate_structure(source)
+
+    assert set(theirs[0].states8) == set("HGIEBTSC")
+    assert {pair.direction for pair in theirs[0].pairs} == {"parallel", "antiparallel"}
+    assert theirs[1].interchain
+    for field in ("name", "sequence", "breaks", "states8", "pairs", "interchain"):
+        assert [getattr(chain, field) for chain in ours] == [
+            getattr(chain, field) for chain in theirs
+        ]
