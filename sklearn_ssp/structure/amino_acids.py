@@ -74,18 +74,20 @@ def find_amino_acids(atoms: list[Atom]) -> AminoAcids:
 def _group(atoms: list[Atom]) -> list[tuple[ResidueId, _Positions]]:
     """Each residue's first conformer. Where numbers repeat, a second N or CA begins a residue."""
     residues: list[tuple[ResidueId, _Positions]] = []
-    latest: dict[tuple, _Positions] = {}
+    latest: dict[ResidueId, _Positions] = {}
     first_locations: dict[tuple, str] = {}
     current, own = None, dict[str, tuple[float, float, float]]()
     for residue, name, location, position in atoms:
-        if residue is not current:
-            current, own = residue, latest.get(residue[:-1], {})
+        if residue != current:
+            current, own = residue, latest.get(residue, {})
+        elif name in own and dist(own[name], position) < OVERLAP:
+            continue
         if location:
-            first = first_locations.setdefault((residue[:-2], name), location)
-            if location != first or name in own:
+            place = residue.part, residue.chain, residue.segment, residue.number, residue.insertion
+            if location != first_locations.setdefault((*place, name), location) or name in own:
                 continue
         if not own or name in own:
-            own = latest[residue[:-1]] = {}
+            own = latest[residue] = {}
             residues.append((residue, own))
         own[name] = position
     return [one for k, one in enumerate(residues) if not (k and _is_variant(one, residues[k - 1]))]

@@ -10,6 +10,7 @@ N, CA, C, OXYGEN = range(4)
 # Simulation programs rename the O of a chain's last residue.
 OXYGEN_NAMES = ("O", "OT1", "OC1", "O1")
 BACKBONE_NAMES = frozenset({"N", "CA", "C", *OXYGEN_NAMES})
+WATERS = ("HOH", "WAT")  # Passed over early, for speed.
 FARTHEST = 1e7  # A larger coordinate is no position.
 _NARROWEST_CELL = 12
 
@@ -22,6 +23,9 @@ class ResidueId(NamedTuple):
     insertion: str
     name: str
     hetero: bool
+
+    def __str__(self) -> str:
+        return " ".join(filter(None, [self.name, self.chain, self.number + self.insertion]))
 
 
 # The residue, the atom's name, its alternate location and its position. A plain tuple is made

@@ -6,7 +6,7 @@ import numpy as np
 
 from sklearn_ssp.errors import InputError
 from sklearn_ssp.structure.assignment import Residues
-from sklearn_ssp.structure.atoms import CA, OXYGEN, C, N, ResidueId
+from sklearn_ssp.structure.atoms import CA, OXYGEN, C, N
 from sklearn_ssp.structure.formats import explain_no_atoms
 from sklearn_ssp.structure.mmcif import is_mmcif, read_mmcif
 from sklearn_ssp.structure.models import Contents, choose_models
@@ -40,21 +40,16 @@ def read_backbone(text: str, is_assembly: bool = False) -> tuple[Residues, np.nd
 
 
 def _describe_left_out(models: list[Contents], n_others: int) -> str:
-    parts = [f"the last {n_others:,} of {len(models) + n_others:,} models or frames"] * bool(
-        n_others
-    )
+    total = len(models) + n_others
+    parts = [f"the last {n_others:,} of {total:,} models or frames"] if n_others else []
     for residues, reason in (
         ([one for model in models for one in model.free], "not bonded to a chain"),
         ([one for model in models for one in model.unplaced], "without a C-alpha atom"),
     ):
         if residues:
-            listed = [*map(_label, residues[:_MOST_LISTED]), "..."][: len(residues)]
+            listed = [*map(str, residues[:_MOST_LISTED]), "..."][: len(residues)]
             parts.append(f"{len(residues):,} amino acid(s) {reason} ({', '.join(listed)})")
     return "; ".join(parts)
-
-
-def _label(residue: ResidueId) -> str:
-    return " ".join(filter(None, [residue.name, residue.chain, residue.number + residue.insertion]))
 
 
 def unit(vectors: np.ndarray) -> np.ndarray:

@@ -1,5 +1,7 @@
 """The fixed-column files that DSSP programs write."""
 
+import re
+
 import numpy as np
 
 from sklearn_ssp.alphabet import STATES8
@@ -7,6 +9,7 @@ from sklearn_ssp.errors import InputError
 from sklearn_ssp.structure.assignment import Assignment, Residues
 
 TABLE_HEADER = "  #  RESIDUE AA"
+_TOTAL = re.compile(r"^( *\d+)(?<=^.{5}).*TOTAL NUMBER OF RESIDUES", re.MULTILINE)
 _CHAIN, _LETTER, _STATE = 11, 13, 16
 _PARTNERS = ((23, slice(25, 29)), (24, slice(29, 33)))  # The ladder's label, the partner's line.
 _PARTNER_MODULUS = 10_000  # Four columns hold only the last digits.
@@ -15,20 +18,34 @@ _LONG_CHAIN = slice(153, 163)  # The author's name, where it takes more than a c
 
 
 def read_classic(text: str) -> Assignment:
-    lines = text[text.index(TABLE_HEADER) :].splitlines()[1:]
-    lines = [line for line in lines if line.strip()]
+    preamble, table, *others = text.split(TABLE_HEADER)
+    if others:
+        raise InputError("it holds several DSSP tables: keep each in a file of its own")
+    lines = [line for line in table.split("\n")[1:] if line.strip()]
     try:
-        return _parse(lines)
+        assignment = _parse(lines)
     except (IndexError, KeyError, ValueError):
         raise InputError("its DSSP table is damaged or cut short") from None
+    total, count = _TOTAL.search(preamble), len(assignment.states8)
+    if total and int(total[1]) > count:
+        raise InputError(f"its DSSP table is cut short: it has {count} of {int(total[1])} residues")
+    return assignment
 
 
 def _parse(lines: list[str]) -> Assignment:
+    if [int(line[:5]) for line in lines] != list(range(1, len(lines) + 1)):
+        raise ValueError
     is_break = np.array([line[_LETTER] == "!" for line in lines], dtype=bool)
     numbers = np.flatnonzero(~is_break) + 1
     rows = [lines[number - 1] for number in numbers]
     names = [row[_LONG_CHAIN].strip() or row[_CHAIN].strip() for row in rows]
-    starts = [k for k, name in enumerate(names) if not k or name != names[k - 1]]
+    # "!*" ends a chain, which tells apart neighbours of one name.
+    after_end = {k + 2 for k, line in enumerate(lines) if line.startswith("!*", _LETTER)}
+    starts = [
+        k
+        for k, name in enumerate(names)
+        if not k or name != names[k - 1] or numbers[k] in after_end
+    ]
     residues = Residues(
         # Small letters are the cysteines of disulfide bonds.
         "".join("C" if row[_LETTER].islower() else row[_LETTER] for row in rows),

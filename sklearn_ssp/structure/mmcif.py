@@ -10,19 +10,27 @@ from operator import itemgetter
 from gemmi import cif
 
 from sklearn_ssp.errors import InputError
-from sklearn_ssp.structure.atoms import BACKBONE_NAMES, Atom, Entry, Model, ResidueId, read_cell
+from sklearn_ssp.structure.atoms import (
+    BACKBONE_NAMES,
+    WATERS,
+    Atom,
+    Entry,
+    Model,
+    ResidueId,
+    read_cell,
+)
 
 _CELL = ("length_a", "length_b", "length_c", "angle_alpha", "angle_beta", "angle_gamma")
 
 
 def is_mmcif(text: str) -> bool:
-    return bool(re.search(r"\n[ \t]*(?:loop_\s+)?_\w+\.\w", f"\n{text}"))
+    return bool(re.search(r"\n[ \t]*_(?i:atom_site)\.", f"\n{text}"))
 
 
 def read_mmcif(text: str) -> Entry:
-    is_named = re.search(r"^[ \t]*data_", text, re.IGNORECASE | re.MULTILINE)
     try:
-        blocks = cif.read_string(text if is_named else f"data_x {text}")
+        # A table that was copied out of a file has no block, and an empty one does no harm.
+        blocks = cif.read_string(f"data_unnamed_ {text}")
     except (RuntimeError, ValueError) as error:
         cause = " ".join(str(error).split())
         raise InputError(f"it cannot be read as mmCIF: {cause:.200}") from None
@@ -69,8 +77,10 @@ class _AtomTable:
 
     def backbone_rows(self) -> list[list[int]]:
         """For each model."""
-        names = enumerate(self._names or ())
-        rows = [row for row, name in names if name.strip("\"'") in BACKBONE_NAMES]
+        wanted = {f"{quote}{name}{quote}" for name in BACKBONE_NAMES for quote in ("", "'", '"')}
+        rows = [row for row, name in enumerate(self._names or ()) if name in wanted]
+        kinds = _values(self._residues[-1], rows)
+        rows = [row for row, kind in zip(rows, kinds, strict=True) if kind not in WATERS]
         models = defaultdict(list)
         for row, model in zip(rows, _values(self._models, rows), strict=True):
             models[model].append(row)
@@ -83,8 +93,9 @@ class _AtomTable:
         for key, members in groupby(zip(keys, rows, strict=True), itemgetter(0)):
             own = [row for _, row in members]
             part = parts.setdefault(_text(self._molecules, own[0]), len(parts))
-            chain, *rest = map(cif.as_string, key)
-            residues += [ResidueId(part, chain, "", *rest, self._is_hetero(own[0]))] * len(own)
+            chain, number, insertion, name = map(cif.as_string, key)
+            hetero = self._is_hetero(own[0])
+            residues += [ResidueId(part, chain, "", number, insertion, name, hetero)] * len(own)
         names, locations = (
             map(cif.as_string, _values(one, rows)) for one in (self._names, self._locations)
         )

@@ -11,7 +11,7 @@ from scipy.spatial import KDTree
 from sklearn_ssp.errors import InputError
 from sklearn_ssp.structure.amino_acids import OVERLAP, find_amino_acids
 from sklearn_ssp.structure.atoms import CA, Entry, Model, ResidueId
-from sklearn_ssp.structure.periodic import CONTACT, make_whole
+from sklearn_ssp.structure.periodic import CONTACT, check_whole, make_whole
 from sklearn_ssp.structure.polymers import Polymer, find_polymers
 
 _MOST_OVERLAP = 0.1  # The share of a model's residues: a ligand may lie on an axis of symmetry.
@@ -36,7 +36,7 @@ def choose_models(entry: Entry, is_assembly: bool) -> tuple[list[Contents], int]
     without_chains: list[Contents] = []
 
     def with_chains() -> Iterator[Contents]:
-        for contents in map(_read, entry.models):
+        for contents in (_read(model, bool(entry.method)) for model in entry.models):
             if contents.polymers:
                 yield contents
             else:
@@ -66,9 +66,11 @@ def choose_models(entry: Entry, is_assembly: bool) -> tuple[list[Contents], int]
     return chosen, len(entry.models) - len(chosen)
 
 
-def _read(model: Model) -> Contents:
+def _read(model: Model, is_experiment: bool) -> Contents:
     found = find_amino_acids(model.read_atoms())
-    polymers, free = find_polymers(found._replace(atoms=make_whole(found.atoms, model.cell)))
+    atoms = make_whole(found.atoms, model.cell, is_experiment)
+    check_whole(found.ids, atoms)
+    polymers, free = find_polymers(found.ids, atoms)
     _check_copies(polymers)
     return Contents(polymers, free, found.unplaced, model.is_numbered)
 

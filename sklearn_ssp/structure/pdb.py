@@ -6,11 +6,20 @@ of files from simulations. Here a residue's fields stay text.
 
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
 from itertools import pairwise
 
 from sklearn_ssp.errors import InputError
-from sklearn_ssp.structure.atoms import BACKBONE_NAMES, Atom, Entry, Model, ResidueId, read_cell
+from sklearn_ssp.structure.atoms import (
+    BACKBONE_NAMES,
+    WATERS,
+    Atom,
+    Entry,
+    Model,
+    ResidueId,
+    read_cell,
+)
 
 # Searching for "\n" is several times faster than for "^". END may run into a joined file's first
 # line, and docking programs have other records that start with it.
@@ -18,8 +27,12 @@ _BOUNDARY = re.compile(r"\n(?:MODEL\b|ENDMDL|END(?!ROOT|BRANCH|_))")
 _ATOM_RECORD, _TER = r"(?=ATOM[ \t\d]|HETATM)", "TER(?![A-Z])"
 _ATOM = re.compile(rf"^{_ATOM_RECORD}.*", re.MULTILINE)
 _ATOM_OR_TER = re.compile(rf"\n({_ATOM_RECORD}.*|{_TER})")
-# An atom's name may stand anywhere in columns 13 to 16. Water is passed over for speed.
-_BACKBONE = rf".{{12}} *+(?:{'|'.join(BACKBONE_NAMES)}) {{0,3}}(?<=\n.{{16}})(?!.HOH|.WAT)"
+# Atoms whose decimal points are not in the usual columns.
+_UNUSUAL = re.compile(rf"\n{_ATOM_RECORD}(?!.{{34}}\..{{7}}\..{{7}}\.)(.*)")
+# An atom's name may stand anywhere in columns 13 to 16.
+_BACKBONE = (
+    rf".{{12}} *+(?:{'|'.join(BACKBONE_NAMES)}) {{0,3}}(?<=\n.{{16}})(?!.(?:{'|'.join(WATERS)}))"
+)
 _BACKBONE_OR_TER = re.compile(rf"\n({_ATOM_RECORD}{_BACKBONE}.*|{_TER})")
 _CELL = re.compile(r"CRYST1(.{9})(.{9})(.{9})(.{7})(.{7})(.{7})(.{0,12})")
 _METHOD = re.compile(r"\nEXPDTA(.*)")
@@ -63,24 +76,25 @@ def _check_last_line(text: str) -> None:
 def _read_atoms(text: str, start: int, stop: int) -> list[Atom]:
     block = f"\n{text[start:stop]}"
 
-    def refuse_first(is_right: Callable[[str], object], cause: str) -> None:
-        for found in _ATOM.finditer(block):
-            if not is_right(found[0]):
-                number = text.count("\n", 0, start + found.start() - 1)
-                raise InputError(f"line {number} {cause}: {found[0].rstrip()!r:.90}")
+    def first_wrong(is_right: Callable[[str], object], cause: str) -> InputError:
+        found = next(found for found in _ATOM.finditer(block) if not is_right(found[0]))
+        number = text.count("\n", 0, start + found.start() - 1)
+        return InputError(f"line {number} {cause}: {found[0].rstrip()!r:.90}")
 
-    if not block.isascii():
-        refuse_first(lambda line: line[:_LAST_SEGMENT].isascii(), "is not ASCII")
-    unreadable = "cannot be read as an atom with three coordinates"
-    if (first := _ATOM.search(block)) and _is_in_columns(first[0]):
-        try:
+    if not (block.isascii() or all(map(_is_ascii, _ATOM.findall(block)))):
+        raise first_wrong(_is_ascii, "has a character that is not ASCII")
+    if all(map(_is_in_columns, _UNUSUAL.findall(block))):
+        with suppress(ValueError):
             return list(_by_columns(_BACKBONE_OR_TER.findall(block)))
-        except ValueError:
-            # Spaced fields may fit the columns until a number grows wide.
-            if not all(map(_SPACED.match, _ATOM.findall(block))):
-                refuse_first(_is_in_columns, unreadable)
-    refuse_first(_SPACED.match, unreadable)
-    return list(_by_spaces(_ATOM_OR_TER.findall(block)))
+    lines = _ATOM.findall(block)
+    if all(map(_SPACED.match, lines)):
+        return list(_by_spaces(_ATOM_OR_TER.findall(block)))
+    is_right = _is_in_columns if _is_in_columns(lines[0]) else _SPACED.match
+    raise first_wrong(is_right, "cannot be read as an atom with three coordinates")
+
+
+def _is_ascii(line: str) -> bool:
+    return line[:_LAST_SEGMENT].isascii()
 
 
 def _position(line: str) -> tuple[float, float, float]:
@@ -106,11 +120,13 @@ def _by_columns(lines: list[str]) -> Iterator[Atom]:
             continue
         position = _position(line)
         if fields != (fields := line[17:27] + line[72:_LAST_SEGMENT]):
+            # PQR and PDBQT have a charge or a radius where the segment would be.
+            segment = line[72:_LAST_SEGMENT].strip() if line[71:72] == " " else ""
             number_stop = 27 if line[26].isdigit() else 26
             residue = ResidueId(
                 part,
                 line[chain_start:22].strip(),
-                line[72:_LAST_SEGMENT].strip(),
+                segment,
                 line[22:number_stop].strip(),
                 line[number_stop:27].strip(),
                 line[17:chain_start].strip(),

@@ -6,8 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial import KDTree
 
-from sklearn_ssp.errors import InputError
-from sklearn_ssp.structure.amino_acids import AminoAcids, letter_of
+from sklearn_ssp.structure.amino_acids import letter_of
 from sklearn_ssp.structure.atoms import CA, C, N, ResidueId
 
 _LONGEST_PEPTIDE_BOND, _LONGEST_ALPHA_STEP = 2.5, 4.3
@@ -23,18 +22,15 @@ class Polymer(NamedTuple):
     run_lengths: list[int]  # Between breaks.
 
 
-def find_polymers(amino_acids: AminoAcids) -> tuple[list[Polymer], list[ResidueId]]:
+def find_polymers(ids: list[ResidueId], atoms: np.ndarray) -> tuple[list[Polymer], list[ResidueId]]:
     """The chains, and the amino acids that are part of none."""
-    ids, atoms, _ = amino_acids
     polymers, free = [], []
     for runs in _chains(_join_runs(_runs(ids, atoms), ids, atoms), ids):
         count = _count_polymer_runs(runs, ids)
         free += [ids[k] for run in runs[count:] for k in run]
         if members := [k for run in runs[:count] for k in run]:
-            own = [ids[k] for k in members]
-            _check_numbers(own)
             first = _first_declared(members, ids)
-            sequence = "".join([letter_of(residue.name) or "X" for residue in own])
+            sequence = "".join([letter_of(ids[k].name) or "X" for k in members])
             lengths = list(map(len, runs[:count]))
             polymers.append(
                 Polymer(first.chain or first.segment, sequence, atoms[members], lengths)
@@ -109,22 +105,26 @@ def _rise(before: ResidueId, after: ResidueId) -> int | None:
 
 
 def _chains(runs: list[_Run], ids: list[ResidueId]) -> list[list[_Run]]:
-    """Parts of one name are one chain, unless the name is blank or the numbers start again."""
     chains: list[list[_Run]] = []
-    latest: dict[tuple[str, str], list[_Run]] = {}
-    for k, run in enumerate(runs):
+    latest: dict[tuple[str, str], tuple[list[_Run], set[tuple[str, str]]]] = {}
+    previous = None
+    for run in runs:
         first = _first_declared(run, ids)
-        if chain := latest.get(owner := _owner(first)):
-            last = ids[chain[-1][-1]]
-            is_same_part = runs[k - 1] is chain[-1] and (
-                first.part in (last.part, _first_declared(chain[-1], ids).part)
-            )
-            rise = _rise(last, ids[run[0]])
-            if is_same_part or (any(owner) and (rise is None or rise > 0)):
-                chain.append(run)
-                continue
-        chains.append([run])
-        latest[owner] = chains[-1]
+        chain, used = latest.get(owner := _owner(first), ([], set()))
+        numbers = {(ids[k].number, ids[k].insertion) for k in run}
+        rise = _rise(ids[chain[-1][-1]], ids[run[0]]) if chain else None
+        falls = rise is not None and rise <= 0
+        if previous == (owner, first.part):
+            # Numbers may fall within a chain, as in a fusion protein, but none comes twice.
+            goes_on = not falls or used.isdisjoint(numbers)
+        else:
+            goes_on = bool(chain) and any(owner) and not falls
+        if not goes_on:
+            chain, used = latest[owner] = [], set()
+            chains.append(chain)
+        chain.append(run)
+        used |= numbers
+        previous = owner, _first_declared(run[::-1], ids).part
     return chains
 
 
@@ -133,20 +133,3 @@ def _count_polymer_runs(runs: list[_Run], ids: list[ResidueId]) -> int:
     kept = [k for k, run in enumerate(runs) if any(_is_declared(ids[member]) for member in run)]
     kept = kept or [k for k, run in enumerate(runs) if len(run) >= _SHORTEST_HETERO_CHAIN]
     return kept[-1] + 1 if kept else 0
-
-
-def _check_numbers(chain: list[ResidueId]) -> None:
-    """A residue that comes twice belongs to another chain or frame, and nothing says which."""
-    if len(set(chain)) == len(chain):
-        return
-    seen = set()
-    for before, residue in pairwise(chain):
-        seen.add(before)
-        if _rise(before, residue) is None:
-            seen.clear()
-        elif residue in seen:
-            raise InputError(
-                f"residue {residue.number}{residue.insertion} occurs twice in chain "
-                f"{residue.chain!r}: separate chains by their names or by TER lines, and frames "
-                "by MODEL lines"
-            )
