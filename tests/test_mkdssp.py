@@ -26,11 +26,22 @@ def mixed_helix(rng):
 
 
 def frayed_sheet(rng):
-    """Peptides that stand across the sheet make no bonds, which leaves bulges and lone bridges."""
+    """Peptides that stand across the sheet make no bonds, which leaves gaps and lone bridges."""
     atoms = np.concatenate(sheet(15))
     across = rng.random(len(atoms)) < 0.15
     atoms[across, 3] = atoms[across, 2] + [0, 0, 1.23]
     return atoms + rng.normal(0, 0.1, atoms.shape)
+
+
+def with_bulge(strand, rng):
+    """Up to five more residues, on a loop that rises out of the sheet."""
+    place, extra = rng.integers(4, 11), rng.integers(6)
+    (*_, carbon, oxygen), nitrogen = strand[place - 1], strand[place, 0]
+    along = np.linspace(0, 1, 3 * extra + 2)[1:-1, None]
+    angle, way = 2 * np.pi * along, np.sign(nitrogen - carbon)[0]
+    rise = 0.75 * extra * np.hstack([-way * np.sin(angle), 0 * angle, 1 - np.cos(angle)])
+    loop = (carbon + along * (nitrogen - carbon) + rise).reshape(extra, 3, 3)
+    return np.insert(strand, place, np.hstack([loop, loop[:, 2:] + oxygen - carbon]), axis=0)
 
 
 def toy_lines(seed):
@@ -39,6 +50,7 @@ def toy_lines(seed):
     first, second = [], []
     for place in 120 * np.array(list(np.ndindex(3, 3, 3))):
         strands = np.split(frayed_sheet(rng) + place, 3)
+        strands[1:] = [with_bulge(strand, rng) for strand in strands[1:]]
         second.append(strands.pop(rng.integers(1, 3)))
         first += [mixed_helix(rng) + place + 60, *strands]
     lines = []

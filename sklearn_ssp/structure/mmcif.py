@@ -32,7 +32,7 @@ def read_mmcif(text: str) -> Entry:
         # A table that was copied out of a file has no block, and an empty one does no harm.
         blocks = cif.read_string(f"data_unnamed_ {text}")
     except (RuntimeError, ValueError) as error:
-        cause = " ".join(str(error).split())
+        cause = re.sub(r"^string:(\d+)\S*", r"line \1:", " ".join(str(error).split()))
         raise InputError(f"it cannot be read as mmCIF: {cause:.200}") from None
     methods = [cif.as_string(one) for block in blocks for one in block.find_values("_exptl.method")]
     return Entry([model for block in blocks for model in _models(block)], " ".join(methods))
