@@ -241,6 +241,7 @@ def test_chains_have_the_authors_names():
         ([*LINES, "TER", *LINES], "occurs twice"),
         (["REMARK", *with_fifth(put(LINES[FIFTH], 30, "*" * 8))], "line 18 cannot be read"),
         (without_column(as_mmcif(LINES), "Cartn_y"), "lacks the column _atom_site.Cartn_y"),
+        (as_mmcif(LINES).replace("_atom_site.occupancy", "_other.tag"), "cannot be read"),
         ("\n".join(LINES).encode("utf-16"), "not plain text in UTF-8"),
         (b"\x83\xa7version\xa50.3.0\xaadataBlocks\x91\x00", "BinaryCIF"),
         (b"\xde\x00\x27\xabmmtfVersion\xa31.0", "MMTF"),
@@ -250,7 +251,7 @@ def test_chains_have_the_authors_names():
         ("name,sequence\ntoy,MKV\n", "sequences.*ssp predict"),
         ("LOCUS       TOY 3 aa\n", "sequence.*ssp predict"),
     ],
-    ids=range(24),
+    ids=range(25),
 )
 def test_bad_files_are_named(content, cause):
     with pytest.raises(InputError, match=f"x.pdb.*{cause}"):

@@ -31,17 +31,18 @@ def read_mmcif(text: str) -> Entry:
     try:
         # A table that was copied out of a file has no block, and an empty one does no harm.
         blocks = cif.read_string(f"data_unnamed_ {text}")
+        models = [model for block in blocks for model in _models(block)]
     except (RuntimeError, ValueError) as error:
         cause = re.sub(r"^string:(\d+)\S*", r"line \1:", " ".join(str(error).split()))
         raise InputError(f"it cannot be read as mmCIF: {cause:.200}") from None
     methods = [cif.as_string(one) for block in blocks for one in block.find_values("_exptl.method")]
-    return Entry([model for block in blocks for model in _models(block)], " ".join(methods))
+    return Entry(models, " ".join(methods))
 
 
 def _models(block: cif.Block) -> Iterator[Model]:
-    if not block.find_mmcif_category("_atom_site."):
+    if not (n_atoms := len(block.find_mmcif_category("_atom_site."))):
         return
-    table = _AtomTable(block)
+    table = _AtomTable(block, n_atoms)
     sizes = (block.find_value(f"_cell.{tag}") or "?" for tag in _CELL)
     space_group = cif.as_string(block.find_value("_symmetry.space_group_name_H-M") or "?")
     cell = read_cell(sizes, space_group)
@@ -50,11 +51,12 @@ def _models(block: cif.Block) -> Iterator[Model]:
 
 
 class _AtomTable:
-    def __init__(self, block: cif.Block) -> None:
+    def __init__(self, block: cif.Block, n_atoms: int) -> None:
         def column(*tags: str, required: bool = False) -> cif.Column | None:
             """The first of these that holds a value."""
             for tag in tags:
-                if not all(map(cif.is_null, found := block.find_values(f"_atom_site.{tag}"))):
+                found = block.find_values(f"_atom_site.{tag}")
+                if len(found) == n_atoms and not all(map(cif.is_null, found)):
                     return found
             if required:
                 raise InputError(f"its table of atoms lacks the column _atom_site.{tags[-1]}")
