@@ -286,12 +286,13 @@ def test_classic_dssp_files():
         read("\n".join(classic_lines())[:-3])
 
 
-def test_classic_dssp_files_that_lack_lines_or_are_joined():
+def test_classic_dssp_files_that_are_damaged_or_joined():
     title, header, *rows = classic_lines()
     total = "    7  2  0  0  0 TOTAL NUMBER OF RESIDUES, NUMBER OF CHAINS"
     for lines, cause in [
         ([title, total, header, *rows], "6 of 7 residues"),
         ([title, header, *rows[:2], rows[2], *rows[2:]], "damaged"),
+        ([title, header, *put(rows[:1], 115, "    nan"), *rows[1:]], "damaged"),
         (classic_lines() * 2, "several DSSP tables"),
     ]:
         with pytest.raises(InputError, match=cause):

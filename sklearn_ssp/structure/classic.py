@@ -7,6 +7,7 @@ import numpy as np
 from sklearn_ssp.alphabet import STATES8
 from sklearn_ssp.errors import InputError
 from sklearn_ssp.structure.assignment import Assignment, Residues
+from sklearn_ssp.structure.atoms import FARTHEST
 
 TABLE_HEADER = "  #  RESIDUE AA"
 _TOTAL = re.compile(r"^( *\d+)(?<=^.{5}).*TOTAL NUMBER OF RESIDUES", re.MULTILINE)
@@ -55,7 +56,8 @@ def _parse(lines: list[str]) -> Assignment:
         np.array([[float(row[column]) for column in _COORDINATES] for row in rows]),
         np.ones(len(rows), dtype=bool),
     )
-    if len(rows[-1]) < _COORDINATES[-1].stop:
+    has_positions = (np.abs(residues.alpha_carbons) < FARTHEST).all()
+    if len(rows[-1]) < _COORDINATES[-1].stop or not has_positions:
         raise ValueError
     states = "".join(row[_STATE] if row[_STATE] in STATES8 else "C" for row in rows)
     return Assignment(residues, states, _bridges(rows, numbers, residues.alpha_carbons))

@@ -24,9 +24,9 @@ _SIGNATURES = {
     r"(?s).*\x00": "not plain text in UTF-8: save it as that, or unpack it if it is an archive",
     r".*\n *\d+ *\n[ \d]{5}.{10}[ \d]{5} *-?\d+\.\d": _UNREAD["gro"],
     r"\s*(?:[#;].*\n\s*)*>": f"a FASTA file of sequences, {_PREDICT}",
-    r"\s*(?:LOCUS |ID   |CLUSTAL|# STOCKHOLM)": f"a sequence file, {_PREDICT}",
+    r"\s*(?:LOCUS |ID   |CLUSTAL|# STOCKHOLM|.* alignment)": f"a sequence file, {_PREDICT}",
     r"\s*[A-Z]{10}[A-Z\s*]*$": f"a bare sequence, {_PREDICT}",
-    r"(?i)(?=.*[,;\t]).*\bseq(?:uence)?\b": f"a table of sequences, {_PREDICT}",
+    r"(?i)(?:.*\n){0,3}(?=.*[,;\t]).*\bseq(?:uence)?\b": f"a table of sequences, {_PREDICT}",
     r"\s*<": "a web page or XML: download the PDB or mmCIF file itself",
     r'\s*\{\s*"': "JSON, which is not read",
 }
