@@ -60,6 +60,11 @@ def reduce_states(states8: str) -> str:
     return states8.translate(str.maketrans(STATES8, _REDUCED))
 
 
+def is_letters(text: str) -> bool:
+    """Whether there is something, and nothing but A to Z in either case."""
+    return text.isascii() and text.encode().isalpha()  # Several times faster than on a string.
+
+
 def check_length(length: int) -> None:
     if length >= MAX_LENGTH:
         raise InputError(f"the sequence is too long: the limit is {MAX_LENGTH - 1:,} residues")
@@ -69,12 +74,12 @@ def check_sequence(sequence: str) -> str:
     """Return the sequence in upper case, or say why it is not a protein."""
     if not sequence:
         raise InputError("the sequence is empty")
-    check_length(len(sequence))
-    if found := _NOT_A_LETTER.search(sequence):
+    if not is_letters(sequence) and (found := _NOT_A_LETTER.search(sequence)):
         raise InputError(f"{found[0]!r} at position {found.end()} is not an amino acid")
     sequence = sequence.upper()
-    if _is_nucleotide(sequence):
+    if _is_nucleotide(sequence[:MAX_LENGTH]):  # Before the length: a genome is no long protein.
         raise InputError("this is a nucleotide sequence (DNA or RNA): translate it first")
+    check_length(len(sequence))
     return sequence
 
 

@@ -19,6 +19,12 @@ datasets = click.argument(
 sequences = click.argument(
     "fasta", nargs=-1, required=True, type=click.Path(exists=True, dir_okay=False, allow_dash=True)
 )
+column = click.option(
+    "--column",
+    metavar="NAME",
+    help="In a table, the title of the column that holds the sequences.  [default: sequence, or "
+    "a title like it]",
+)
 model = click.option(
     "--model",
     default="default",

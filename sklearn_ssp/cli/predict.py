@@ -11,6 +11,7 @@ from sklearn_ssp.cli.running import Skipped, working
 
 @click.command()
 @options.sequences
+@options.column
 @options.model
 @click.option(
     "--format",
@@ -31,18 +32,24 @@ from sklearn_ssp.cli.running import Skipped, working
 @options.jobs
 @options.scheduler
 @options.embedder
-def predict(fasta: tuple[str, ...], format_name: str | None, output: str, **settings: Any) -> None:
+def predict(
+    fasta: tuple[str, ...],
+    column: str | None,
+    format_name: str | None,
+    output: str,
+    **settings: Any,
+) -> None:
     """Predict every protein in sequence files.
 
-    Give FASTA, GenPept, UniProt text, Clustal, Stockholm, or a table with a column 'sequence'.
-    Files may be compressed, and '-' reads standard input. A bad record is named and skipped, and
-    the exit status is then 1.
+    Give FASTA, A3M, GenPept, GenBank, UniProt text, Clustal, Stockholm, or a table with a column
+    'sequence'. Files may be compressed, and '-' reads standard input. A bad record is named and
+    skipped, and the exit status is then 1.
     """
     from sklearn_ssp.cli.predicting import predict_all, read_all
     from sklearn_ssp.io import write_predictions
 
     skipped = Skipped("record(s) or file(s)")
-    results = predict_all(read_all(fasta, skipped), **settings)
+    results = predict_all(read_all(fasta, column, skipped), **settings)
     with working(output, [*fasta, settings["model"]]), closing(results):
         write_predictions(results, output, format_name)
     skipped.fail_if_any()

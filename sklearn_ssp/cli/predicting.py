@@ -10,11 +10,11 @@ from sklearn_ssp.errors import InputError
 from sklearn_ssp.io import FastaRecord, read_fasta
 
 
-def read_all(paths: tuple[str, ...], skipped: Skipped) -> Iterator[FastaRecord]:
+def read_all(paths: tuple[str, ...], column: str | None, skipped: Skipped) -> Iterator[FastaRecord]:
     record = None
     for path in paths:
         try:
-            for record in read_fasta(path, on_error=skipped):
+            for record in read_fasta(path, on_error=skipped, column=column):
                 yield record
         except InputError as error:
             if record is None and path == paths[-1]:

@@ -1,9 +1,9 @@
 """File formats."""
 
-from sklearn_ssp.io.fasta import FastaRecord, read_fasta
 from sklearn_ssp.io.jsonl import format_jsonl, read_jsonl
 from sklearn_ssp.io.layouts import format_fas
 from sklearn_ssp.io.predictions import write_predictions
+from sklearn_ssp.io.sequences import FastaRecord, read_fasta
 
 __all__ = [
     "FastaRecord",

@@ -1,78 +1,136 @@
-"""Sequence files."""
+"""FASTA, with what HH-suite, ColabFold, Boltz, Chai and the PDB add to it."""
 
 import re
-import warnings
 from collections.abc import Iterator
-from itertools import chain
-from typing import NamedTuple
+from itertools import accumulate, pairwise, takewhile
 
-from sklearn_ssp.errors import GapNotice, InputError, OnError, report
-from sklearn_ssp.io.cleaning import Draft
-from sklearn_ssp.io.files import PathLike, read_lines
-from sklearn_ssp.io.other_inputs import Lines, other_drafts
+from sklearn_ssp.alphabet import AMINO_ACIDS, MAX_LENGTH
+from sklearn_ssp.io.entries import COMMENT_MARKS, Entry, Lines, chain_name, trim
+from sklearn_ssp.io.state_lines import STATE_SYMBOLS, is_fas
 
-# Blank lines, comments, and the length and count with which ColabFold starts a single chain's A3M.
-_PREAMBLE = re.compile(r"|;.*|#[0-9]+\t[0-9]+")
-
-
-class FastaRecord(NamedTuple):
-    """A header without its ``>``, the cleaned sequence, and whether gaps were removed from it."""
-
-    name: str
-    sequence: str
-    had_gaps: bool = False
+_MOST_CHARACTERS = 10 * MAX_LENGTH  # No more of a chromosome is kept.
+# The length of each distinct chain, and how many copies of each the complex has.
+_COLABFOLD_LINE = re.compile(r"#(\d{1,6}(?:,\d{1,6})*)\s+(\d{1,3}(?:,\d{1,3})*)")
+_HHSUITE_ROWS = ("ss_pred", "ss_conf", "ss_dssp", "sa_dssp", "aa_dssp", "aa_pred")
+_PDB_STATES = (":secstr", ":disorder")
+_PIR_HEADERS = ("P1;", "F1;")
+_OTHER_MOLECULES = {"dna", "rna", "ligand", "glycan", "ccd", "smiles"}
+_PDB_NUCLEOTIDES = (" mol:na ", "5'-D(", "5'-R(")
+_MOST_ELEMENTS = 10  # More kinds of letter than this, and nothing else, make a protein.
+_FEWEST_IN_HEADER = 20
 
 
-def read_fasta(path: PathLike, on_error: OnError = None) -> Iterator[FastaRecord]:
-    """Yield the records of a FASTA file, one at a time.
-
-    GenPept, UniProt text, Clustal, Stockholm and tables with a column "sequence" are read too.
-    Gaps are removed, with one warning.
-
-    Parameters
-    ----------
-    path : str or path
-        The file, compressed or not. ``-`` is standard input.
-    on_error : callable, optional
-        Called with the `InputError` of each bad record, after which reading goes on.
-        Without it the first one is raised.
-    """
-    # Bytes that are not UTF-8 spoil only their own record.
-    lines = read_lines(path, errors="surrogateescape")
-    first = next((line for line in lines if not _PREAMBLE.fullmatch(line[1].strip())), None)
-    drafts = first and (other_drafts(path, first, lines) or _drafts(chain([first], lines)))
-    number, told_of_gaps = 0, False
-    for number, draft in enumerate(drafts or (), start=1):
-        name = draft.header or f"sequence_{number}"
-        try:
-            sequence = draft.sequence()
-        except InputError as error:
-            place = f"{path}, line {draft.line}, record {number} ({name!r:.62})"
-            report(InputError(f"{place}: {error}"), on_error)
+def parse_fasta(lines: Lines) -> Iterator[Entry]:
+    """The entries of a FASTA, A2M or A3M file. A file with no '>' is one entry with no header."""
+    for entry, complex_line in _split_entries(lines):
+        header = entry.header or ""
+        if header.startswith(_HHSUITE_ROWS) and header.split()[0] in _HHSUITE_ROWS:
             continue
-        if draft.had_gaps and not told_of_gaps:
-            told_of_gaps = True
-            notice = f"removing gaps ('-' and '.'), first from {name!r:.62}"
-            warnings.warn(notice, GapNotice, stacklevel=2)
-        yield FastaRecord(name, sequence, draft.had_gaps)
-    if not number:
-        raise InputError(f"{path} holds no sequence")
+        if _declares_other_molecule(header) and not _is_plainly_protein(entry.text):
+            entry.skipped = "skipped, as its header says that it is not a protein"
+        else:
+            entry.fault = entry.fault or _header_fault(header, entry)
+        if complex_line and not (entry.fault or entry.skipped):
+            yield from _split_complex(entry, complex_line)
+        else:
+            yield entry
 
 
-def _drafts(lines: Lines) -> Iterator[Draft]:
-    draft, start = None, 0
+def _split_entries(lines: Lines) -> Iterator[tuple[Entry, re.Match[str] | None]]:
+    """Each entry, with the last of ColabFold's lines above it."""
+    entry, size = None, 0
+    in_force = latest = None
     for line, text in lines:
-        # Joining files with `cat` leaves byte order marks in the middle.
-        text = text.strip().lstrip("\ufeff")
-        if text.startswith(">"):
-            if draft and draft.header is None:
-                yield Draft(start, None, "text stands before the first '>'")
-            elif draft:
-                yield draft
-            draft = Draft(line, text[1:].strip())
-        elif text:
-            if draft is None:
-                draft, start = Draft(line, None), line
-            draft.add(line, text)
-    if draft:
-        yield draft
+        if not (text := text.strip()).isalpha():
+            # MMseqs2 ends each query's alignment with a null byte.
+            if (text := trim(text))[:2] in ("\0", "\0>", "\0#"):
+                text = text[1:]
+            if text.startswith(">"):
+                if entry and entry.header is None:
+                    yield Entry(entry.line, None, fault="text stands before the first '>'"), None
+                elif entry:
+                    yield entry, in_force
+                entry, size, in_force = Entry(line, text[1:].strip()), 0, latest
+                continue
+            if text.startswith("#"):
+                latest = _COLABFOLD_LINE.fullmatch(text) or latest
+            if not text or (entry is None and text.startswith(COMMENT_MARKS)):
+                continue
+        if entry is None:
+            entry = Entry(line, None)
+        if size < _MOST_CHARACTERS:
+            entry.lines[line] = text
+            size += len(text)
+        else:
+            entry.is_cut = True
+    if entry:
+        yield entry, in_force
+
+
+def _declares_other_molecule(header: str) -> bool:
+    """Chai names the kind before the first '|', and Boltz after it."""
+    if "|" in header:
+        for kind in header.lower().split("|", 2)[:2]:
+            if kind.strip() in _OTHER_MOLECULES:
+                return True
+    return any(map(f"{header} ".__contains__, _PDB_NUCLEOTIDES))
+
+
+def _is_plainly_protein(text: str) -> bool:
+    return text.isalpha() and len(set(text)) > _MOST_ELEMENTS
+
+
+def _header_fault(header: str, entry: Entry) -> str | None:
+    if header.startswith(_PIR_HEADERS):
+        return "this is PIR format, whose title line would be read as residues"
+    if header.endswith(_PDB_STATES) and not entry.text.strip(STATE_SYMBOLS + "X "):
+        return "this record holds states, not residues: remove it"
+    if _ends_in_residues(header, entry):
+        return "the sequence must start on the line after the name"
+    return None
+
+
+def _ends_in_residues(header: str, entry: Entry) -> bool:
+    words = header.split()[1 if entry.lines else 0 :]
+    if not words or (len(words[-1]) < _FEWEST_IN_HEADER and len(words[-1]) != 10):
+        return False
+    blocks = list(takewhile(lambda word: len(word) == 10, reversed(words)))
+    ending = "".join(reversed(blocks)) or words[-1].rstrip("*")
+    if not entry.lines:
+        return ending[-_FEWEST_IN_HEADER:].isalpha() and len(ending) >= _FEWEST_IN_HEADER
+    letters = "".join(filter(str.isalpha, entry.text)).upper()
+    ending = ending.upper() if entry.text.islower() else ending
+    return (
+        len(ending) >= _FEWEST_IN_HEADER
+        and not ending.strip(AMINO_ACIDS + "X")
+        and bool(ending.strip("ACGTN"))  # Not a barcode,
+        and not ending.endswith(("ASE", "ASES"))  # an enzyme,
+        and ending not in letters  # or a peptide that names its record.
+        and not is_fas(list(entry.lines.values()))
+    )
+
+
+def _split_complex(entry: Entry, complex_line: re.Match[str]) -> Iterator[Entry]:
+    """ColabFold puts a complex's chains side by side in each row, with gaps for those it lacks."""
+    lengths, copies = ([int(n) for n in group.split(",")] for group in complex_line.groups())
+    kept = {line: text for line, text in entry.lines.items() if not text.startswith(COMMENT_MARKS)}
+    row = "".join("".join(kept.values()).split())
+    columns = [k for k, symbol in enumerate(row) if symbol.isupper() or symbol == "-"]
+    if len(columns) == sum(length * n for length, n in zip(lengths, copies, strict=False)):
+        lengths = [length for length, n in zip(lengths, copies, strict=False) for _ in range(n)]
+    entry.is_aligned = len(columns) == sum(lengths)
+    if len(lengths) > 1 and not (entry.is_aligned and all(lengths)):
+        entry.fault = f"the row has {len(columns)} columns, but the '#' line gives {sum(lengths)}"
+    if len(lengths) == 1 or entry.fault or not row.strip("-"):
+        yield entry
+        return
+    cuts = [0, *(columns[start] for start in accumulate(lengths[:-1])), len(row)]
+    chains = {k: row[a:b] for k, (a, b) in enumerate(pairwise(cuts)) if row[a:b].strip("-")}
+    header, line = entry.header or "", min(kept)
+    names = header.split("\t")
+    if len(chains) == 1:
+        names = [header] * len(lengths)
+    elif not len(set(names)) == len(names) == len(lengths):
+        names = [chain_name(header, k + 1) for k in range(len(lengths))]
+    for k, text in chains.items():
+        yield Entry(entry.line, names[k], {line: text}, is_aligned=True)

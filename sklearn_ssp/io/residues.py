@@ -1,0 +1,164 @@
+"""From an entry's lines to protein chains, or to the reason why not. `X` is read here too."""
+
+import re
+from typing import NamedTuple
+
+from Bio.Data.IUPACData import protein_letters_3to1_extended
+
+from sklearn_ssp.alphabet import MAX_LENGTH, check_length, check_sequence, is_letters
+from sklearn_ssp.errors import InputError
+from sklearn_ssp.io import wrapping
+from sklearn_ssp.io.entries import COMMENT_MARKS, NOT_UTF8, Entry, LineError, is_undecoded
+from sklearn_ssp.io.gaps import RowTest, check_gaps
+from sklearn_ssp.io.state_lines import check_for_states, is_fas, may_hold_states
+from sklearn_ssp.io.wrapping import Words, not_residues
+
+_SYMBOL = re.compile(r"[^A-Za-z0-9\s.*-]")
+_NUMBER = re.compile("([0-9]+)")
+# Web pages add soft hyphens and zero-width spaces, so that long sequences wrap.
+_NO_INVISIBLES = str.maketrans("", "", "\xad\u200b")
+_NO_MARKS = str.maketrans("", "", "-.*")
+_CODES = {code.upper() for code in protein_letters_3to1_extended} | {"MSE", "SEC", "TER", "UNK"}
+_FEWEST_JOINED_CODES = 5
+_SHORTEST_CHAIN = 3  # In a complex. 'N/A' and 'A:' are no chains.
+_SHORTEST_NUMBERED = 10  # 'IL2' and '1ubq' are names.
+_THREE_LETTERS = "the residues are in three-letter code: use one letter for each"
+_TABLE_HINT = " (a table needs a row of titles with a column 'sequence', or --column)"
+
+
+class Chains(NamedTuple):
+    """An entry's sequences in upper case, and what was left out of them."""
+
+    sequences: list[str]
+    had_gaps: bool = False
+    had_states: bool = False
+
+
+def read_chains(entry: Entry, in_alignment: RowTest = lambda row: False) -> Chains:
+    """Check and clean an entry. `in_alignment` says whether a row lines up with the others."""
+    if is_undecoded(entry.header or ""):
+        raise InputError(NOT_UTF8)
+    if entry.fault:
+        raise InputError(entry.fault)
+    chains = _read_plain(entry) or _read_any(entry, in_alignment)
+    if entry.is_cut:
+        check_length(MAX_LENGTH)
+    return chains
+
+
+def _read_plain(entry: Entry) -> Chains | None:
+    """Nearly every entry: evenly wrapped capitals, to which no other rule applies."""
+    lines = list(entry.lines.values())
+    text = "".join(lines)
+    if not (is_letters(text) and text.encode().isupper()):
+        return None
+    if len(lines) == 1 or (
+        entry.header is not None
+        and wrapping.is_even(list(map(len, lines)))
+        and not may_hold_states(lines)
+    ):
+        return Chains([_check_protein(text, entry.line)])
+    return None
+
+
+def _read_any(entry: Entry, in_alignment: RowTest) -> Chains:
+    lines = _without_comments(entry.lines)
+    had_states = entry.header is not None and is_fas(list(lines.values()))
+    if had_states:
+        del lines[max(lines)]
+    sequences, had_gaps, is_row = [], False, in_alignment(entry.text)
+    for own in _split_chains(lines):
+        words, is_numbered = _split_words(own, is_bare=entry.header is None)
+        row = "".join(map("".join, words.values()))
+        letters = row.translate(_NO_MARKS)
+        _check_for_codes(words, letters)
+        sequences.append(_check_protein(letters, entry.line))
+        if row in ("nan", "NaN"):  # What pandas makes of an empty cell.
+            raise not_residues(entry.line, row)
+        if entry.header is None:
+            wrapping.check_is_one_sequence(words, is_numbered)
+        if not entry.is_aligned:
+            check_for_states(words)
+            if len(letters) < len(row) and not is_row:
+                check_gaps(words, row)
+            wrapping.check_words(words)
+        had_gaps |= len(letters) < len(row.removesuffix("."))  # A last dot is a stop.
+    return Chains(sequences, had_gaps, had_states)
+
+
+def _without_comments(lines: dict[int, str]) -> dict[int, str]:
+    kept = {line: text for line, text in lines.items() if not text.startswith(COMMENT_MARKS)}
+    first, last = min(kept, default=0), max(kept, default=0)
+    for line, text in lines.items():
+        if first < line < last and line not in kept:  # The oldest files start a record this way.
+            raise LineError(line, f"a {text[0]!r} comment stands inside the sequence")
+    return kept
+
+
+def _split_chains(lines: dict[int, str]) -> list[dict[int, str]]:
+    """ColabFold and ESMFold join the chains of a complex with ':', and ProteinMPNN with '/'."""
+    chains: list[dict[int, str]] = [{}]
+    for line, text in lines.items():
+        first, *others = text.replace("/", ":").split(":")
+        chains[-1][line] = first
+        chains += [{line: other} for other in others]
+    if len(chains) > 1:
+        is_lower = "".join(lines.values()).islower()
+        for chain in chains:
+            letters = "".join(filter(str.isalpha, "".join(chain.values())))
+            is_label = len(letters) <= wrapping.LONGEST_WORD and not (is_lower or letters.isupper())
+            if is_label or len(letters) < _SHORTEST_CHAIN:
+                cause = f"':' or '/' stands inside the sequence, but {letters!r} is no chain"
+                raise LineError(min(chain), cause)
+    return chains
+
+
+def _split_words(lines: dict[int, str], is_bare: bool) -> tuple[Words, bool]:
+    """The lines without their numbers and final '*', and whether the numbers count residues."""
+    words: Words = {}
+    n_residues, stop = 0, None
+    offsets, joined = [], []  # From each number to the residues before it; numbers in words.
+    for line, text in lines.items():
+        text = text if text.isascii() else text.translate(_NO_INVISIBLES)
+        if symbol := _SYMBOL.search(text):
+            hint = _TABLE_HINT * (is_bare and symbol[0] in ",;")
+            cause = f"{symbol[0]!r} stands inside the sequence{hint}"
+            raise LineError(line, NOT_UTF8 if is_undecoded(text) else cause)
+        for word in text.split():
+            for part in [word] if word.isalpha() else filter(None, _NUMBER.split(word)):
+                if part.isdigit():
+                    offsets.append(int(part[:9]) - n_residues)
+                    joined += [(line, word, n_residues, offsets[-1])] * (part != word)
+                    continue
+                before, star, after = part.partition("*")
+                n_letters = len(before.translate(_NO_MARKS))
+                if (stop and n_letters) or after.strip("-.*"):
+                    raise LineError(stop or line, "'*' stands inside the sequence")
+                stop = stop or (line if star else None)
+                n_residues += n_letters
+                if part := part.replace("*", ""):
+                    words.setdefault(line, []).append(part)
+    is_numbered = len(offsets) > 1 and max(offsets) - min(offsets) <= 1
+    for line, word, n_before, offset in joined:
+        if (n_before or n_residues) < _SHORTEST_NUMBERED or not (is_numbered or offset in (0, 1)):
+            raise not_residues(line, word)
+    return words, is_numbered
+
+
+def _check_for_codes(words: Words, letters: str) -> None:
+    """Refuse three-letter codes that are set apart, or that each start with a capital."""
+    pieces = " ".join(map(" ".join, words.values())).upper().replace("-", " ").split()
+    n_codes = sum(piece in _CODES for piece in pieces)
+    is_capitalised = letters[::3].isupper() and (letters[1::3] + letters[2::3]).islower()
+    if n_codes > max(1, len(pieces) / 2) or (is_capitalised and len(letters) > 3):
+        raise InputError(_THREE_LETTERS)
+
+
+def _check_protein(letters: str, line: int) -> str:
+    sequence = check_sequence(letters)
+    if sequence == "ORIGIN":  # It comes along when a sequence is copied from GenPept.
+        raise not_residues(line, letters)
+    starts = range(0, len(sequence), 3)
+    if len(starts) >= _FEWEST_JOINED_CODES and all(sequence[k : k + 3] in _CODES for k in starts):
+        raise InputError(_THREE_LETTERS)
+    return sequence

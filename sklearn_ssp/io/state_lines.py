@@ -1,0 +1,61 @@
+"""Lines of secondary structure states under a sequence. Their letters are amino acids too."""
+
+from collections.abc import Iterator
+from itertools import accumulate
+
+from sklearn_ssp.alphabet import STATES, STATES8
+from sklearn_ssp.io.entries import LineError
+from sklearn_ssp.io.wrapping import HIS_TAG, Words
+
+_COILS = "CL-."
+_DSSP_LETTERS = STATES8.replace("C", "P")
+STATE_SYMBOLS = _DSSP_LETTERS + _COILS
+_SHORTEST_STATES, _SHORTEST_STATES8 = 4, 8
+
+
+def is_fas(lines: list[str]) -> bool:
+    """Whether these are a sequence and its states, as the `fas` format has them."""
+    if len(lines) != 2 or len(lines[0]) != len(lines[1]) or lines[1].strip(STATES):
+        return False
+    residues, states = lines
+    may_be_residues = not residues.strip(STATES) or states.endswith(HIS_TAG)
+    return residues.isalpha() and ("C" in states or not may_be_residues)
+
+
+def may_hold_states(lines: list[str]) -> bool:
+    """A quick test on lines in upper case. However states are laid out, they come last."""
+    return len(lines) > 1 and not lines[-1].strip(STATE_SYMBOLS)
+
+
+def check_for_states(words: Words) -> None:
+    """Refuse other programs' lines of states, which are as long as the residues above them."""
+    lines = ["".join(own).upper() for own in words.values()]
+    if not may_hold_states(lines):
+        return
+    for start, residues, states in _equal_parts(lines):
+        if residues.isalpha() and _are_states(states) and not _are_states(residues):
+            raise LineError(list(words)[start], "this line holds states, not residues: remove it")
+
+
+def _equal_parts(lines: list[str]) -> Iterator[tuple[int, str, str]]:
+    """Where states could start, the residues, and the states: in turns, or after the residues."""
+    if list(map(len, lines[::2])) == list(map(len, lines[1::2])):
+        yield 1, "".join(lines[::2]), "".join(lines[1::2])
+    whole, ends = "".join(lines), list(accumulate(map(len, lines)))
+    for n_parts in (2, 3):  # Some programs give both three and eight states.
+        length, remainder = divmod(len(whole), n_parts)
+        if not remainder and length in ends:
+            yield ends.index(length) + 1, whole[:length], whole[length : 2 * length]
+
+
+def _are_states(text: str) -> bool:
+    coil = max(_COILS, key=text.count)
+    is_tag = text.endswith(HIS_TAG) and coil not in text.removeprefix("LE")  # As in pET vectors.
+    if is_tag or text.strip(_DSSP_LETTERS + coil):
+        return False
+    if not coil.isalpha() and "HH" not in text and "EE" not in text:  # An alignment's last gaps.
+        return False
+    n_common = sum(map(text.count, "HE" + coil))
+    if n_common == len(text):
+        return len(text) >= _SHORTEST_STATES
+    return len(text) >= _SHORTEST_STATES8 and coil in text and 2 * n_common >= len(text)

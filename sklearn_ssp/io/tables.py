@@ -1,0 +1,197 @@
+"""Tables with a sequence in each row, split by commas, tabs or semicolons."""
+
+import csv
+from collections import deque
+from collections.abc import Iterator
+from itertools import chain, islice
+from typing import NamedTuple
+
+from sklearn_ssp.alphabet import AMINO_ACIDS
+from sklearn_ssp.errors import InputError
+from sklearn_ssp.io.entries import Entry, Lines, trim
+from sklearn_ssp.io.residues import read_chains
+
+_DELIMITERS = "\t,;"
+_SEQUENCE_WORDS = {"sequence", "sequences", "seq"}
+_SEQUENCE_TITLES = {"peptide"} | {
+    kind + word
+    for kind in ("", "protein", "peptide", "aa", "aminoacid")
+    for word in _SEQUENCE_WORDS
+}
+_NUCLEOTIDE_WORDS = {"dna", "rna", "cdna", "mrna", "cds", "nt", "nucleotide"}
+_NAME_WORDS = {"id", "name", "entry", "accession"}
+_MISSING = {
+    "na",
+    "n/a",
+    "#n/a",
+    "nan",
+    "none",
+    "null",
+    "tbd",
+    "unknown",
+    "missing",
+    "true",
+    "false",
+}
+_ROWS_SAMPLED = 20
+_SHORTEST_EVIDENT = 8  # Shorter cells in capitals are often genes' names.
+
+
+class TitleRow(NamedTuple):
+    """Where a table starts, and what its columns are called."""
+
+    line: int
+    delimiter: str
+    titles: list[str]
+
+
+def find_title_row(head: list[tuple[int, str]], column: str | None) -> TitleRow | None:
+    """The row that names a column of sequences. A heading or Excel's ``sep=`` may stand above."""
+    lone = None
+    for line, text in head:
+        splits = [TitleRow(line, one, _split(text, one)) for one in _DELIMITERS]
+        named = [row for row in splits if _titled_columns(row.titles, column)]
+        if row := max(named, key=lambda row: len(row.titles), default=None):
+            if sum(map(bool, row.titles)) > 1:
+                return row
+            if column or "".join(_words("".join(row.titles))) in _SEQUENCE_TITLES:
+                lone = row  # Unless it turns out to be a heading.
+        elif any(_is_evident_sequence(cell) for row in splits for cell in row.titles):
+            break
+    return lone
+
+
+def parse_table(
+    path: object, lines: Lines, title_row: TitleRow, column: str | None
+) -> Iterator[Entry]:
+    """An entry for each row below the titles."""
+    titles = title_row.titles
+    rows = _rows((one for one in lines if one[0] > title_row.line), title_row)
+    first = list(islice(rows, _ROWS_SAMPLED))
+    sample = [cells for _, cells in first if len(cells) == len(titles)]
+    found, *rivals = _sequence_columns(titles, sample, column)
+    if rivals:
+        names = " and ".join(repr(titles[k]) for k in (found, *rivals))
+        raise InputError(
+            f"{path}, line {title_row.line}: the sequences must be in exactly one column, but "
+            f"{names} could each be meant: choose with --column (in Python, column=)"
+        )
+    others = [k for k, title in enumerate(titles) if title and k != found]
+    named = [k for k in others if _NAME_WORDS.intersection(_words(titles[k])[-1:])] or others
+    for line, cells in chain(first, rows):
+        if len(cells) != len(titles):
+            yield Entry(line, "", fault=f"the row has {len(cells)} cells, not {len(titles)}")
+            continue
+        cell = cells[found]
+        entry = Entry.from_text(cell, line, cells[named[0]] if named else "")
+        if (
+            cell.lower() in _MISSING
+            or cell[:4].lower() == "not "
+            or (cell and not cell.strip("-."))
+        ):
+            entry.fault = f"{cell!r:.40} stands for a missing sequence"
+        yield entry
+
+
+def _words(title: str) -> list[str]:
+    """Without a remark in brackets, as in 'Sequence (N to C)'."""
+    title = title.lower().partition("(")[0]
+    return "".join(letter if letter.isalnum() else " " for letter in title).split()
+
+
+def _titled_columns(titles: list[str], column: str | None) -> list[int]:
+    if column is not None:
+        exact = [k for k, title in enumerate(titles) if title == column]
+        return exact or [k for k, title in enumerate(titles) if title.lower() == column.lower()]
+    return [
+        k
+        for k, words in enumerate(_words(title[:100]) for title in titles)
+        if "".join(words) in _SEQUENCE_TITLES
+        or (_SEQUENCE_WORDS.intersection(words[-1:]) and _NUCLEOTIDE_WORDS.isdisjoint(words))
+    ]
+
+
+def _is_evident_sequence(cell: str) -> bool:
+    return len(cell) >= _SHORTEST_EVIDENT and not cell.strip(AMINO_ACIDS + "X*")
+
+
+def _is_readable(cell: str) -> bool:
+    try:
+        return bool(read_chains(Entry.from_text(cell)))
+    except InputError:
+        return False
+
+
+def _sequence_columns(titles: list[str], rows: list[list[str]], column: str | None) -> list[int]:
+    """The columns that could be meant, by their titles and then by what they hold."""
+    found = _titled_columns(titles, column)
+    if column is None:
+        if [_words(titles[k]) for k in found] == [["peptide"]]:  # It often holds the names.
+            found += [
+                k
+                for k in range(len(titles))
+                if k not in found and 2 * sum(_is_evident_sequence(r[k]) for r in rows) > len(rows)
+            ]
+        if len(found) > 1:
+            n_readable = {k: sum(_is_readable(row[k]) for row in rows) for k in found}
+            found = [k for k in found if 2 * n_readable[k] >= max(n_readable.values())]
+        found = [k for k in found if titles[k].lower() == "sequence"] or found
+    return found
+
+
+def _rows(lines: Lines, title_row: TitleRow) -> Iterator[tuple[int, list[str]]]:
+    """Each row's first line and its cells. A quoted cell may hold line breaks."""
+    _, delimiter, titles = title_row
+    unread: deque[tuple[int, str]] = deque()
+
+    def following(taken: list[tuple[int, str]]) -> Iterator[str]:
+        while one := (unread.popleft() if unread else next(lines, None)):
+            taken.append(one)
+            yield one[1].lstrip("\ufeff")
+
+    while True:
+        taken: list[tuple[int, str]] = []
+        cells = _parse_quoted(following(taken), delimiter)
+        if not taken:
+            return
+        is_joined = len(taken) > 1 and _are_rows([text for _, text in taken], title_row)
+        if is_joined or len(cells) != len(titles):
+            unread.extendleft(reversed(taken[1:]))
+            literal = _split_literally(taken[0][1], delimiter)
+            if len(taken) > 1 or not cells or len(literal) == len(titles) > len(cells):
+                cells = literal
+        if not any(cells[len(titles) :]):
+            del cells[len(titles) :]
+        if any(cells) and cells != titles:  # Joined files repeat their titles.
+            yield taken[0][0], cells
+
+
+def _are_rows(texts: list[str], title_row: TitleRow) -> bool:
+    """Whether stray quotes joined these lines, of which the first and another are whole rows."""
+    _, delimiter, titles = title_row
+    first, *others = (_split_literally(text, delimiter) for text in texts)
+    if len(titles) == 1 or all(len(cells) < len(titles) for cells in others):
+        return False
+    # Quoted prose can fill a row too, but has a space after each comma.
+    is_prose = f"{delimiter} " in texts[0].rpartition('"')[2] and '"' not in first
+    return any(map(_is_evident_sequence, first)) or (len(first) == len(titles) and not is_prose)
+
+
+def _parse_quoted(texts: Iterator[str], delimiter: str) -> list[str]:
+    """The next row, or no cells if its quotes break the rules."""
+    try:
+        row = next(csv.reader(texts, delimiter=delimiter, skipinitialspace=True, strict=True), [])
+    except csv.Error:
+        return []
+    return list(map(trim, row))
+
+
+def _split_literally(text: str, delimiter: str) -> list[str]:
+    cells = map(trim, text.split(delimiter))
+    return [cell[1:-1] if len(cell) > 1 and cell[0] == cell[-1] == '"' else cell for cell in cells]
+
+
+def _split(text: str, delimiter: str) -> list[str]:
+    return _parse_quoted(iter([text.lstrip("\ufeff")]), delimiter) or _split_literally(
+        text, delimiter
+    )

@@ -1,0 +1,103 @@
+"""Whether the lines of a sequence agree with one another, or some hold something else."""
+
+from itertools import accumulate
+from string import ascii_lowercase
+
+from sklearn_ssp.errors import InputError
+from sklearn_ssp.io.entries import LineError
+
+Words = dict[int, list[str]]  # Each line's runs of letters and gaps, by the line's number.
+
+LONGEST_WORD = 20
+_LONG_LINE = 25  # More than a tag takes.
+_NARROWEST_WRAP = 40  # Narrower lines with no header are more often a list of peptides.
+_BLOCK_WIDTHS = (1, 5, 10)
+HIS_TAG = "HHHHHH"
+
+
+def not_residues(line: int, text: str) -> LineError:
+    cause = "looks like a name or a note, an end group or a tag: leave only the residues"
+    return LineError(line, f"{text[:30]!r} {cause}")
+
+
+def is_his_tag(word: str) -> bool:
+    return len(word) <= _LONG_LINE and HIS_TAG in word.upper()
+
+
+def is_mostly_capitals(text: str) -> bool:
+    return sum(map(str.isupper, text)) >= sum(map(str.islower, text))
+
+
+def is_even(widths: list[int]) -> bool:
+    """Of one width, but for a shorter last one."""
+    return len(set(widths[:-1])) <= 1 and widths[-1] <= widths[0]
+
+
+def _is_in_blocks(words: list[str]) -> bool:
+    return len(words[0]) in _BLOCK_WIDTHS and is_even(list(map(len, words)))
+
+
+def check_words(words: Words) -> None:
+    """Refuse a name or a note: a short word that breaks the layout and is unlike the rest."""
+    words = {line: own for line, own in words.items() if not all(map(is_his_tag, own))}
+    if not words:
+        return
+    widths = {line: sum(map(len, own)) for line, own in words.items()}
+    whole = "".join(map("".join, words.values()))
+    in_usual_case = str.upper if is_mostly_capitals(whole) else str.lower
+    is_wrapped, last = is_even(list(widths.values())), max(words)
+    for line, own in words.items():
+        if (is_wrapped or line == last) and (len(own) == 1 or _is_in_blocks(own)):
+            continue
+        for word in own:
+            # O, pyrrolysine, is in a few dozen known proteins, and in most names.
+            is_unlike = word != in_usual_case(word) or "O" in word.upper()
+            if is_unlike and len(word) <= LONGEST_WORD and not is_his_tag(word):
+                raise not_residues(line, " ".join(own))
+    _check_lower_case(words, whole)
+    _check_short_lines(words, widths)
+
+
+def _check_lower_case(words: Words, whole: str) -> None:
+    """Masked residues are in lower case too, but are neither capitalised nor O or U."""
+    lower = [letter for letter in whole if letter in ascii_lowercase]
+    if whole.islower() or not 0 < len(lower) <= LONGEST_WORD:
+        return
+    for line, own in words.items():
+        if whole[1:].islower() or {"o", "u"} & set("".join(own)):
+            raise not_residues(line, " ".join(own)[-30:])
+
+
+def _check_short_lines(words: Words, widths: dict[int, int]) -> None:
+    widest_above = accumulate(widths.values(), max)
+    widest_below = reversed(list(accumulate(reversed(widths.values()), max)))
+    for line, *around in zip(widths, widest_above, widest_below, strict=True):
+        is_short = max(map(len, words[line])) <= LONGEST_WORD
+        if is_short and min(around) >= max(_LONG_LINE, 2 * widths[line]):
+            raise LineError(
+                line,
+                f"{' '.join(words[line])!r:.40} is much shorter than the lines around it: put a '>' "
+                "before a name, or join residues to the line above",
+            )
+
+
+def check_is_one_sequence(words: Words, is_numbered: bool) -> None:
+    """With no header, only even wrapping shows that lines are not a list of peptides."""
+    pieces = [word for own in words.values() for word in own]
+    widths = [sum(map(len, own)) for own in words.values()]
+    if is_numbered or _is_wrapped(list(map(len, pieces))):
+        return
+    has_blocks = len(words[min(words)]) > 1 and all(map(_is_in_blocks, list(words.values())[:-1]))
+    if not (is_even(widths) and _is_in_blocks(pieces) and has_blocks):
+        raise InputError(
+            "this looks like a name and a sequence, or like several sequences: give each sequence "
+            "a '>name' line"
+        )
+
+
+def _is_wrapped(widths: list[int]) -> bool:
+    if len(widths) == 1:
+        return True
+    # Variants of one protein are of one length too, but seldom of a round one.
+    is_repeated = len(widths) > 2 and widths[-1] < widths[0]
+    return is_even(widths) and widths[0] >= _NARROWEST_WRAP and (is_repeated or not widths[0] % 10)
