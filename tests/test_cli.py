@@ -48,7 +48,7 @@ def test_both_formats_agree_with_python(pairs):
 
 
 def test_a_bad_record_is_named_and_the_rest_are_written_in_order():
-    Path("in.fa").write_text(">a\nMK-VL\n>bad\nMK?\n>a\nGG.S\n")
+    Path("in.fa").write_text(">a\nMK-VL\n>bad\nMK?\n>a\nGG--S\n")
     result = predict("in.fa", "-o", "out.jsonl")
     assert result.exit_code == 1
     assert "line 4, record 2 ('bad'): '?'" in result.stderr

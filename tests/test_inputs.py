@@ -61,6 +61,7 @@ SAME = {
     "windows": "\ufeff" + CLEAN.replace("\n", "\r\n\r\n").strip(),
     "gzip": gzip.compress(CLEAN.encode()),
     "comments": "; from the lab\n" + CLEAN.replace("e\n", "e\n;a note\n") + "; the end\n",
+    "hh-suite": "#a family\n>ss_pred\nCCHHHHCC\n>ss_conf PSIPRED\n98765678\n" + CLEAN,
     "colabfold": "#29\t1\n" + CLEAN,
     "trimmed clustal": f"CLUSTAL W\n\none   {FIRST}\ntwo   {SECOND}\n      *  .\n",
     "pandas": f",gene,sequence\n0,one,{FIRST}\n1,two,{SECOND}\n",
@@ -157,7 +158,7 @@ def test_python_takes_neither_an_entrys_name_nor_a_whole_file(model, typed, caus
         (by_biopython("genbank").replace("mqifvktltg ", ""), "not valid genbank", 1),
         (f"id,sequence\na,b,{FIRST}\nc,{SECOND}\n", "3 cells, not 2", 1),
         (f"id,sequence\na,NA\nid,sequence\nb,{FIRST}\n", "missing sequence", 1),
-        (">ss_pred\nCCHHHHCC\n" + CLEAN, "holds states", 2),
+        (">1abc:A:secstr\n  HHHHTT EE\n" + CLEAN, "holds states", 2),
         (f">a {(FIRST * 3)[:60]}\nMKVL\n", "line after the name", 0),
         (f"{FIRST * 2}\n" * 3, "several sequences", 0),
         ("id,domain\n", "column 'sequence'", 0),
@@ -197,8 +198,10 @@ def test_a_messy_file_gives_the_right_records_and_names_the_spoiled_ones(records
     for name, sequence in records:
         letters = list(rng.choice([str.upper, str.lower])(sequence))
         is_spoiled = rng.random() < 0.3
-        extras = rng.choices([" ", "\t", "\n", "\n\n", " 60 ", "-", "."], k=rng.randrange(6))
-        for extra in extras + is_spoiled * [rng.choice(["?", "*M", "é", "\0", "_"])]:
+        extras = rng.choices([" ", "\t", "\n", "\n\n", " 60 "], k=rng.randrange(6))
+        for gap in rng.choices(["--", "..."], k=rng.randrange(3)):
+            letters.insert(rng.randrange(len(letters) + 1), gap)
+        for extra in extras + is_spoiled * [rng.choice(["?", "*M", "é", "\0M", "_"])]:
             letters.insert(rng.randrange(len(letters) + 1), extra)
         lines += [f">{name}", "".join(letters) + rng.choice(["", "*"])]
         expected += [] if is_spoiled else [(name, sequence)]

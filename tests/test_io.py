@@ -69,7 +69,7 @@ def test_a_bare_sequence_may_be_wrapped_and_numbered(write):
         (">bad MKVLAWMKVLAWMKVLAWMKVLAW\n", "line after the name"),
         (">bad\nMKVLAWMK\nVLAW\nCCHHHHHC\nCEEC\n", "holds states"),
         (">P1;bad\nsome title\nMKV*\n", "PIR"),
-        (">bad\nMKVLAWMKVLAW\nCCHHHHHCCEEC\n", "holds states"),
+        (">bad\nMKVLAWMKVLAW\nLLHHHHHLLEEL\n", "line 3, .*holds states"),
         pytest.param(">bad\n" + "MK" * 50_000 + "\n", "limit is 99,999", id="too long"),
     ],
 )

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from sklearn_ssp.alphabet import is_letters
 from sklearn_ssp.errors import InputError
 
 Lines = Iterator[tuple[int, str]]
@@ -33,6 +34,8 @@ class Entry:
     @classmethod
     def from_text(cls, text: str, line: int = 1, header: str = "") -> "Entry":
         """An entry whose residues come as one string, such as a table's cell."""
+        if is_letters(text):
+            return cls(line, header, {line: text})
         parts = enumerate(map(trim, text.splitlines()), start=line)
         return cls(line, header, {number: part for number, part in parts if part})
 

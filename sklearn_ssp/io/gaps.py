@@ -3,27 +3,21 @@
 from collections.abc import Callable, Sequence
 from itertools import pairwise
 from operator import eq
-from string import ascii_lowercase
 
 from sklearn_ssp.io.entries import LineError
-from sklearn_ssp.io.wrapping import Words, is_his_tag, is_mostly_capitals
+from sklearn_ssp.io.wrapping import Words, is_his_tag, is_mostly_capitals, without_lower_case
 
 RowTest = Callable[[str], bool]
 
 ROWS_COMPARED = 20
 _LEAST_IDENTITY = 0.2  # Unrelated sequences agree in 6% of their columns.
 _LONGEST_END_GROUP = 6  # DABCYL, BIOTIN
-_NO_INSERTIONS = str.maketrans("", "", ascii_lowercase)
-
-
-def _match_columns(row: str) -> str:
-    """A3M leaves its insertions, in lower case, out of the columns."""
-    return row.translate(_NO_INSERTIONS)
 
 
 def alignment_test(first_rows: Sequence[str]) -> RowTest:
     """A function that says whether a row belongs to an alignment that starts with these rows."""
-    for columns in (str.upper, _match_columns):
+    # A3M leaves its insertions, in lower case, out of the columns.
+    for columns in (str.upper, without_lower_case):
         rows = [columns(row) for row in first_rows]
         if len(rows) > 1 and _line_up(rows):
             width = len(rows[0])

@@ -19,7 +19,7 @@ _NUMBER = re.compile("([0-9]+)")
 _NO_INVISIBLES = str.maketrans("", "", "\xad\u200b")
 _NO_MARKS = str.maketrans("", "", "-.*")
 _CODES = {code.upper() for code in protein_letters_3to1_extended} | {"MSE", "SEC", "TER", "UNK"}
-_FEWEST_JOINED_CODES = 5
+_FEWEST_JOINED = 15  # Letters of codes with nothing between them.
 _SHORTEST_CHAIN = 3  # In a complex. 'N/A' and 'A:' are no chains.
 _SHORTEST_NUMBERED = 10  # 'IL2' and '1ubq' are names.
 _THREE_LETTERS = "the residues are in three-letter code: use one letter for each"
@@ -47,16 +47,14 @@ def read_chains(entry: Entry, in_alignment: RowTest = lambda row: False) -> Chai
 
 
 def _read_plain(entry: Entry) -> Chains | None:
-    """Nearly every entry: evenly wrapped capitals, to which no other rule applies."""
-    lines = list(entry.lines.values())
+    """Nearly every entry: evenly wrapped letters of one case, to which no other rule applies."""
+    lines = "\n".join(entry.lines.values()).removesuffix("*").rstrip().split("\n")
+    if len(lines) > 1:
+        is_even = wrapping.is_even(list(map(len, lines)))
+        if entry.header is None or not is_even or may_hold_states(lines):
+            return None
     text = "".join(lines)
-    if not (is_letters(text) and text.encode().isupper()):
-        return None
-    if len(lines) == 1 or (
-        entry.header is not None
-        and wrapping.is_even(list(map(len, lines)))
-        and not may_hold_states(lines)
-    ):
+    if is_letters(text) and (text == text.upper() or text == text.lower()):
         return Chains([_check_protein(text, entry.line)])
     return None
 
@@ -73,13 +71,13 @@ def _read_any(entry: Entry, in_alignment: RowTest) -> Chains:
         letters = row.translate(_NO_MARKS)
         _check_for_codes(words, letters)
         sequences.append(_check_protein(letters, entry.line))
-        if row in ("nan", "NaN"):  # What pandas makes of an empty cell.
-            raise not_residues(entry.line, row)
+        has_marks = len(letters) < len(row)
         if entry.header is None:
             wrapping.check_is_one_sequence(words, is_numbered)
         if not entry.is_aligned:
             check_for_states(words)
-            if len(letters) < len(row) and not is_row:
+        if not (entry.is_aligned or (has_marks and is_row)):
+            if has_marks:
                 check_gaps(words, row)
             wrapping.check_words(words)
         had_gaps |= len(letters) < len(row.removesuffix("."))  # A last dot is a stop.
@@ -156,9 +154,10 @@ def _check_for_codes(words: Words, letters: str) -> None:
 
 def _check_protein(letters: str, line: int) -> str:
     sequence = check_sequence(letters)
-    if sequence == "ORIGIN":  # It comes along when a sequence is copied from GenPept.
+    # The word above GenPept's residues, and what pandas makes of an empty cell.
+    if sequence == "ORIGIN" or letters in ("nan", "NaN"):
         raise not_residues(line, letters)
-    starts = range(0, len(sequence), 3)
-    if len(starts) >= _FEWEST_JOINED_CODES and all(sequence[k : k + 3] in _CODES for k in starts):
+    triples = (sequence[k : k + 3] for k in range(0, len(sequence), 3))
+    if sequence[:3] in _CODES and len(sequence) >= _FEWEST_JOINED and _CODES.issuperset(triples):
         raise InputError(_THREE_LETTERS)
     return sequence

@@ -10,6 +10,7 @@ from sklearn_ssp.io.wrapping import HIS_TAG, Words
 _COILS = "CL-."
 _DSSP_LETTERS = STATES8.replace("C", "P")
 STATE_SYMBOLS = _DSSP_LETTERS + _COILS
+_NARROWEST_WRAP = 10
 _SHORTEST_STATES, _SHORTEST_STATES8 = 4, 8
 
 
@@ -18,13 +19,14 @@ def is_fas(lines: list[str]) -> bool:
     if len(lines) != 2 or len(lines[0]) != len(lines[1]) or lines[1].strip(STATES):
         return False
     residues, states = lines
-    may_be_residues = not residues.strip(STATES) or states.endswith(HIS_TAG)
-    return residues.isalpha() and ("C" in states or not may_be_residues)
+    is_tag = HIS_TAG in states and not states.strip("H")
+    is_repeat = len(states) >= _NARROWEST_WRAP and "C" not in states and not residues.strip("HE")
+    return residues.isalpha() and not (is_tag or is_repeat)
 
 
 def may_hold_states(lines: list[str]) -> bool:
-    """A quick test on lines in upper case. However states are laid out, they come last."""
-    return len(lines) > 1 and not lines[-1].strip(STATE_SYMBOLS)
+    """A quick test. However states are laid out, they come last."""
+    return len(lines) > 1 and not lines[-1].upper().strip(STATE_SYMBOLS)
 
 
 def check_for_states(words: Words) -> None:
@@ -44,7 +46,7 @@ def _equal_parts(lines: list[str]) -> Iterator[tuple[int, str, str]]:
     whole, ends = "".join(lines), list(accumulate(map(len, lines)))
     for n_parts in (2, 3):  # Some programs give both three and eight states.
         length, remainder = divmod(len(whole), n_parts)
-        if not remainder and length in ends:
+        if not remainder and length in ends and not whole[length:].strip(STATE_SYMBOLS):
             yield ends.index(length) + 1, whole[:length], whole[length : 2 * length]
 
 

@@ -8,6 +8,7 @@ from sklearn_ssp.io.entries import LineError
 
 Words = dict[int, list[str]]  # Each line's runs of letters and gaps, by the line's number.
 
+_NO_LOWER_CASE = str.maketrans("", "", ascii_lowercase)
 LONGEST_WORD = 20
 _LONG_LINE = 25  # More than a tag takes.
 _NARROWEST_WRAP = 40  # Narrower lines with no header are more often a list of peptides.
@@ -24,8 +25,13 @@ def is_his_tag(word: str) -> bool:
     return len(word) <= _LONG_LINE and HIS_TAG in word.upper()
 
 
+def without_lower_case(text: str) -> str:
+    return text.translate(_NO_LOWER_CASE)
+
+
 def is_mostly_capitals(text: str) -> bool:
-    return sum(map(str.isupper, text)) >= sum(map(str.islower, text))
+    n_lower = len(text) - len(without_lower_case(text))
+    return 2 * n_lower <= len(text) - text.count("-") - text.count(".")
 
 
 def is_even(widths: list[int]) -> bool:
@@ -60,8 +66,7 @@ def check_words(words: Words) -> None:
 
 def _check_lower_case(words: Words, whole: str) -> None:
     """Masked residues are in lower case too, but are neither capitalised nor O or U."""
-    lower = [letter for letter in whole if letter in ascii_lowercase]
-    if whole.islower() or not 0 < len(lower) <= LONGEST_WORD:
+    if whole.islower() or not 0 < len(whole) - len(without_lower_case(whole)) <= LONGEST_WORD:
         return
     for line, own in words.items():
         if whole[1:].islower() or {"o", "u"} & set("".join(own)):
@@ -76,8 +81,8 @@ def _check_short_lines(words: Words, widths: dict[int, int]) -> None:
         if is_short and min(around) >= max(_LONG_LINE, 2 * widths[line]):
             raise LineError(
                 line,
-                f"{' '.join(words[line])!r:.40} is much shorter than the lines around it: put a '>' "
-                "before a name, or join residues to the line above",
+                f"{' '.join(words[line])!r:.40} is much shorter than the lines around it: put "
+                "a '>' before a name, or join residues to the line above",
             )
 
 

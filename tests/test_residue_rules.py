@@ -1,0 +1,205 @@
+"""The rules for residues, which files and the strings of `X` share."""
+
+import warnings
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from sklearn_ssp import Annotation, GapNotice, InputError, Notice, load_model
+from sklearn_ssp.alphabet import AMINO_ACIDS
+from sklearn_ssp.features import as_features
+from sklearn_ssp.io import format_fas, read_fasta
+
+ONE, TWO = "MDKVRELAQSYNPGFTWIKEHLDRSAVNQM", "GSPEFQNVLKRMYDTAWSIHGKLEERCVPN"
+STATES = "CCHHHHHHHHCCCCEEEEECCCCEEEECCC"
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "in.fasta"
+
+
+@pytest.fixture(params=["file", "X"])
+def read(request, path):
+    """From the texts of some records to their sequences."""
+
+    def from_file(*texts):
+        path.write_text("".join(f">p\n{text}\n" for text in texts), "utf-8")
+        return [record.sequence for record in read_fasta(path)]
+
+    def from_strings(*texts):
+        return [protein.sequence for protein in as_features(texts)]
+
+    return from_file if request.param == "file" else from_strings
+
+
+def wrap(text, width):
+    return [text[start : start + width] for start in range(0, len(text), width)]
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    "typed",
+    [
+        f"{ONE}.",
+        f"{ONE}\n*",
+        f"{ONE[:8].lower()}{ONE[8:]}",
+        f"{ONE[:10]}\n{ONE[10:20].lower()}\n{ONE[20:]}",
+        f"{ONE[:10].lower()} {ONE[10:20]} {ONE[20:].lower()}",
+        f"1{ONE[:20]}20\n21{ONE[20:]}30",
+        f"101{ONE[:20]}\n121{ONE[20:]}",
+        f"        10         20\n{ONE[:10]} {ONE[10:20]}\n        30\n{ONE[20:]}",
+        f"{ONE[:4]}\n{ONE[4:23]}\n{ONE[23:]}",
+        f"{ONE[:15]}\n{ONE[15:]}",
+        " ".join(ONE),
+        ONE.capitalize(),
+    ],
+)
+def test_layout_changes_nothing(read, typed):
+    assert read(typed) == [ONE]
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        *(f"{group}-{ONE}" for group in ("H", "ac", "Myr", "TAMRA", "Fluorescein", "5-FAM", "H2N")),
+        *(f"{ONE}-{group}" for group in ("OH", "nh2", "AMC", "pNA", "CONH2", "amide", "His6")),
+        *(f"{ONE} {group}" for group in ("NH2", "OH", "amide", "Stop", "30 aa")),
+        f"PALMITOYL-{ONE}",
+        f"{ONE}NH2",
+        f"{ONE}Stop",
+        f"H - {ONE} - OH",
+        f"Ac {ONE}",
+        "Z-VAD-FMK",
+        "LRR-AMC",
+    ],
+)
+def test_end_groups_are_not_residues(read, typed):
+    with pytest.raises(InputError, match="an end group or a tag"):
+        read(typed)
+
+
+def test_peptides_of_one_length_are_no_alignment(read):
+    for rows in (["H-KVRELAQSY-OH", "H-KVRELAQAY-OH"], ["H-KVRELAQSY", "GSPEFQNVLKR"]):
+        with pytest.raises(InputError, match="'H-' looks like an end group"):
+            read(*rows)
+
+
+@pytest.mark.parametrize("others", [[], [TWO + "K"], [TWO[:27]]])
+@pytest.mark.parametrize("typed", [f"{ONE}.{TWO}", f"{ONE}.{TWO}.", f"{ONE}..K", "my-seqs.fa"])
+def test_a_dot_outside_an_alignment_is_a_stop(read, typed, others):
+    with pytest.raises(InputError, match=r"'\.' stands inside"):
+        read(*others, typed)
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [ONE, f"M.{ONE[2:]}"],
+        [f"MD-{ONE[3:]}", f"{ONE[:-2]}-M"],
+        [ONE, f"M-{ONE[2:9]}gu{ONE[9:]}"],
+        [f"{ONE[:9]}.{ONE[9:]}", f"{ONE[:9]}g{ONE[9:]}"],
+        [f"{ONE[:15]}-{ONE[15:]}"],
+        [f"M-{ONE[2:]}--"],
+        [f"{ONE[:9]}..ga{ONE[9:]}"],
+        [f"{ONE[:9]}....{ONE[9:]}"],
+        [f"{ONE}\nEL{'-' * 28}"],
+        [f"HHHHHH-{ONE}"],
+        ["R-G-D-S"],
+    ],
+)
+def test_aligned_rows_lose_their_gaps(read, rows):
+    with pytest.warns(GapNotice):
+        assert read(*rows) == ["".join(filter(str.isalpha, row)).upper() for row in rows]
+
+
+@pytest.mark.parametrize("gap", ["\n", "\n\n"])
+@pytest.mark.parametrize(
+    "name", ["kinase A", "Actin", "mCherry", "EGFP", "HEAVY CHAIN", "seq2", "seq 2", "ORIGIN"]
+)
+@pytest.mark.parametrize("case", [str.upper, str.lower])
+def test_a_header_without_its_mark_fuses_nothing(read, name, gap, case):
+    with pytest.raises(InputError, match="a name"):
+        read(f"{case(ONE)}\n{case(ONE[:7])}{gap}{name}\n{case(TWO)}\n{case(TWO[:3])}")
+
+
+@pytest.mark.parametrize(
+    ("typed", "cause"),
+    [
+        ("ORIGIN", "a name"),
+        (f"ORIGIN\n1 {ONE[:10].lower()} {ONE[10:20].lower()}", "a name"),
+        ("Defensin", "a name"),
+        ("IL2", "a name"),
+        ("KVRELAQS\nhepcidin\nGSPEFQNVL", "a name"),
+        ("N/A", "no chain"),
+        (f"Light: {ONE}", "no chain"),
+        ("METLYSVALLEUALA", "three-letter"),
+        ("met lys val", "three-letter"),
+        ("GlyAibNle", "three-letter"),
+        pytest.param("acgu" * 75_000, "nucleotide", id="long RNA"),
+        pytest.param("ACGT\n" * 300_000, "nucleotide", id="a genome"),
+        pytest.param("MK" + "1" * 5000, "a name", id="a long number"),
+    ],
+)
+def test_other_text_is_refused_by_cause(read, typed, cause):
+    with pytest.raises(InputError, match=cause):
+        read(typed)
+
+
+@pytest.mark.parametrize(
+    "states",
+    [
+        *(STATES.replace("C", coil) for coil in "L-."),
+        STATES.lower(),
+        "CCHHHHHHHGGGTTEEEEETTSSEEEBCCC",
+        "--HHHHHHHGGGTTEEEEETTSSEEEB---",
+        "L" * 30,
+    ],
+)
+@pytest.mark.parametrize("width", [30, 12])
+def test_other_programs_states_are_refused(read, states, width):
+    above, below = wrap(ONE, width), wrap(states, width)
+    in_turns = [line for pair in zip(above, below, strict=True) for line in pair]
+    for lines in (above + below, in_turns, above + below + wrap(STATES, width)):
+        with pytest.raises(InputError, match="holds states"):
+            read("\n".join(lines))
+
+
+proteins = st.text(AMINO_ACIDS + "XU", max_size=130).map("F".__add__)
+
+
+@pytest.mark.filterwarnings("ignore:leaving out the lines of states")
+@given(proteins | st.text("HEC", min_size=1, max_size=9), st.data())
+def test_any_fas_record_reads_back(read, sequence, data):
+    states = data.draw(st.text("HEC", min_size=len(sequence), max_size=len(sequence)))
+    states = "C" + states[1:] if len(states) > 5 and set(states) == {"H"} else states  # A His tag.
+    written = format_fas(Annotation(states, sequence=sequence, name="p")).decode()
+    assert read(written.removeprefix(">p\n")) == [sequence]
+
+
+def test_predictions_read_back_at_any_length(path):
+    sequences = [one[:n] for one in (ONE, "A" * 30, "EAAAK" * 6, "H" * 30) for n in range(1, 31)]
+    path.write_bytes(b"".join(map(format_fas, load_model(pairs=False).predict(sequences))))
+    with pytest.warns(Notice, match="lines of states") as notices:
+        assert [record.sequence for record in read_fasta(path)] == sequences
+    assert len(notices) == 1
+
+
+@given(
+    st.randoms(),
+    st.integers(10, 200),
+    st.sampled_from([10, 20, 60, 80, 200]),
+    st.sampled_from(["", "HHHHHH", "H" * 10, "LEHHHHHH", "MGSSHHHHHHSSGLVPRGSH"]),
+    st.sampled_from([str.upper, str.lower]),
+)
+def test_wrapping_case_and_a_tags_own_line_change_nothing(read, rng, length, width, tag, case):
+    lines = wrap(case((ONE + TWO + "KOU")[rng.randrange(63) :].ljust(length, "K")), width)
+    for tagged in ([tag, *lines], [*lines, tag]):
+        with warnings.catch_warnings(action="error"):
+            assert read("\n".join(tagged)) == ["".join(tagged).upper()]
+
+
+def test_a_string_is_one_chain():
+    with pytest.raises(InputError, match=r"X\[0\]: .*several chains"):
+        as_features([f"{ONE}:{TWO}"])
