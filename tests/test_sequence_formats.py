@@ -41,12 +41,16 @@ def run(command, content, *more):
     [
         f"Our designs;\nid;sequence\na;{ONE}\nb;{TWO}\n",
         f"Protein sequences,\n\nid,sequence\na,{ONE}\nb,{TWO}\n",
+        f"Sequences, March\nID,Sequence\na,{ONE}\nb,{TWO}\n",
+        f"id,kind,sequence\na,peptide,{ONE.lower()}\nb,signal sequence,{TWO}\n",
+        f"id,peptide,result\na,{ONE},NEGATIVE\nb,{TWO},NEGATIVE\n",
+        f"sep=|\nid|sequence\na|{ONE}\nb|{TWO}\n",
         f"sep=;\nname;Sequence (N to C);\na;{ONE};\nb;{TWO};;\n",
         f"# exported today\n#id\tseq\na\t{ONE}\nb\t{TWO}\n",
         f"id,dna_sequence,aa_seq\na,ATGGAT,{ONE}\nb,GGATCC,{TWO}\n",
         f"id,Peptide,Amino-acid sequence\na,Defensin,{ONE}\nb,Hepcidin,{TWO}\n",
         f"id,Peptide,residues\na,Defensin,{ONE}\nb,Hepcidin,{TWO}\n",
-        f"id,sequence,protein sequence\na,{'ACGT' * 9},{ONE}\nb,{'TGCA' * 9},{TWO}\n",
+        f"Sequences, March\nid,peptide\na,{ONE}\nb,{TWO}\n",
         f"id,peptide,sequence\na,KVRELAQSY,{ONE}\nb,EFQNVLKRM,{TWO}\n",
         f'id,host,sequence\na,",{ONE}\nb,",{TWO}\n',
         f'id\tsequence\tnote\na\t{ONE}\t"\nb\t{TWO}\t"\n',
@@ -60,6 +64,13 @@ def run(command, content, *more):
 )
 def test_tables_as_people_save_them(content):
     assert read(content) == BOTH
+
+
+@pytest.mark.parametrize("peptide", ["KVRELAQSY", "Ac-KVRELAQSY-NH2", "DEFENSIN"])
+@pytest.mark.parametrize("title", ["protein", "protein sequence"])
+def test_a_column_of_peptides_does_not_give_way_unasked(peptide, title):
+    with pytest.raises(InputError, match=f"'peptide' and '{title}' could each be meant"):
+        read(f"peptide,{title}\n{peptide},{ONE}\n,{TWO}\n")
 
 
 def test_two_likely_columns_need_a_choice():

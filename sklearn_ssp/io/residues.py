@@ -106,7 +106,9 @@ def _split_chains(lines: dict[int, str]) -> list[dict[int, str]]:
             letters = "".join(filter(str.isalpha, "".join(chain.values())))
             is_label = len(letters) <= wrapping.LONGEST_WORD and not (is_lower or letters.isupper())
             if is_label or len(letters) < _SHORTEST_CHAIN:
-                cause = f"':' or '/' stands inside the sequence, but {letters!r} is no chain"
+                cause = (
+                    f"':' or '/' stands inside the sequence, next to {letters!r}, which is no chain"
+                )
                 raise LineError(min(chain), cause)
     return chains
 

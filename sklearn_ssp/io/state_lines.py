@@ -5,13 +5,14 @@ from itertools import accumulate
 
 from sklearn_ssp.alphabet import STATES, STATES8
 from sklearn_ssp.io.entries import LineError
-from sklearn_ssp.io.wrapping import HIS_TAG, Words
+from sklearn_ssp.io.wrapping import HIS_TAG, Words, is_in_blocks
 
 _COILS = "CL-."
 _DSSP_LETTERS = STATES8.replace("C", "P")
 STATE_SYMBOLS = _DSSP_LETTERS + _COILS
 _NARROWEST_WRAP = 10
-_SHORTEST_STATES, _SHORTEST_STATES8 = 4, 8
+_SHORTEST_STATES, _SHORTEST_STATES8, _SHORTEST_UNMATCHED = 4, 8, 20
+_HOLDS_STATES = "this line holds states, not residues: remove it"
 
 
 def is_fas(lines: list[str]) -> bool:
@@ -35,8 +36,21 @@ def check_for_states(words: Words) -> None:
     if not may_hold_states(lines):
         return
     for start, residues, states in _equal_parts(lines):
-        if residues.isalpha() and _are_states(states) and not _are_states(residues):
-            raise LineError(list(words)[start], "this line holds states, not residues: remove it")
+        has_gaps = not (residues.isalpha() or states.isalpha())
+        if _are_states(states) and not (has_gaps or _are_states(residues)):
+            raise LineError(list(words)[start], _HOLDS_STATES)
+    if _is_only_states(words[max(words)]):
+        raise LineError(max(words), _HOLDS_STATES)
+
+
+def _is_only_states(words: list[str]) -> bool:
+    """Whether a line is states whatever its length: H, E and C, or DSSP's spaces for coil."""
+    text = "".join(words).upper()
+    if len(text) < _SHORTEST_UNMATCHED:
+        return False
+    if len(words) > 1 and not is_in_blocks(words):
+        return _are_states("C".join(words).upper())
+    return not text.strip(STATES) and "C" in text and ("HHH" in text or "EEE" in text)
 
 
 def _equal_parts(lines: list[str]) -> Iterator[tuple[int, str, str]]:

@@ -13,7 +13,7 @@ from sklearn_ssp.io.residues import read_chains
 
 _DELIMITERS = "\t,;"
 _SEQUENCE_WORDS = {"sequence", "sequences", "seq"}
-_SEQUENCE_TITLES = {"peptide"} | {
+_USUAL_TITLES = {
     kind + word
     for kind in ("", "protein", "peptide", "aa", "aminoacid")
     for word in _SEQUENCE_WORDS
@@ -33,7 +33,9 @@ _MISSING = {
     "true",
     "false",
 }
+_LONGEST_TITLE = 100
 _ROWS_SAMPLED = 20
+_FEWEST_CAPITALS = 5
 _SHORTEST_EVIDENT = 8  # Shorter cells in capitals are often genes' names.
 
 
@@ -47,18 +49,34 @@ class TitleRow(NamedTuple):
 
 def find_title_row(head: list[tuple[int, str]], column: str | None) -> TitleRow | None:
     """The row that names a column of sequences. A heading or Excel's ``sep=`` may stand above."""
-    lone = None
+    found, delimiters = None, _DELIMITERS
     for line, text in head:
-        splits = [TitleRow(line, one, _split(text, one)) for one in _DELIMITERS]
-        named = [row for row in splits if _titled_columns(row.titles, column)]
-        if row := max(named, key=lambda row: len(row.titles), default=None):
-            if sum(map(bool, row.titles)) > 1:
-                return row
-            if column or "".join(_words("".join(row.titles))) in _SEQUENCE_TITLES:
-                lone = row  # Unless it turns out to be a heading.
-        elif any(_is_evident_sequence(cell) for row in splits for cell in row.titles):
+        if len(declared := trim(text).strip('"')) == len("sep=;") and declared.startswith("sep="):
+            delimiters = declared[-1]
+        splits = [TitleRow(line, one, _split(text, one)) for one in delimiters]
+        named = [row for row in splits if _is_title_row(row.titles, column)]
+        row = max(named, key=lambda row: len(row.titles), default=None)
+        has_residues = any(_is_evident_sequence(cell) for one in splits for cell in one.titles)
+        if found and (has_residues or not row or not _is_heading_above(found, row)):
             break
-    return lone
+        if has_residues and not row:
+            break
+        found = row
+    return found
+
+
+def _is_heading_above(upper: TitleRow, lower: TitleRow) -> bool:
+    """Of two rows that speak of sequences, whether the upper is a heading, or the lower is data."""
+    return _has_usual_title(lower.titles) or not _has_usual_title(upper.titles, "peptide")
+
+
+def _is_title_row(cells: list[str], column: str | None) -> bool:
+    is_heading = sum(map(bool, cells)) == 1 and not (column or _has_usual_title(cells, "peptide"))
+    return bool(_titled_columns(cells, column)) and not is_heading
+
+
+def _has_usual_title(cells: list[str], *more: str) -> bool:
+    return not _USUAL_TITLES.union(more).isdisjoint("".join(_words(cell)) for cell in cells)
 
 
 def parse_table(
@@ -95,7 +113,7 @@ def parse_table(
 
 def _words(title: str) -> list[str]:
     """Without a remark in brackets, as in 'Sequence (N to C)'."""
-    title = title.lower().partition("(")[0]
+    title = title[:_LONGEST_TITLE].lower().partition("(")[0]
     return "".join(letter if letter.isalnum() else " " for letter in title).split()
 
 
@@ -105,8 +123,9 @@ def _titled_columns(titles: list[str], column: str | None) -> list[int]:
         return exact or [k for k, title in enumerate(titles) if title.lower() == column.lower()]
     return [
         k
-        for k, words in enumerate(_words(title[:100]) for title in titles)
-        if "".join(words) in _SEQUENCE_TITLES
+        for k, words in enumerate(map(_words, titles))
+        if words == ["peptide"]
+        or "".join(words) in _USUAL_TITLES
         or (_SEQUENCE_WORDS.intersection(words[-1:]) and _NUCLEOTIDE_WORDS.isdisjoint(words))
     ]
 
@@ -125,18 +144,28 @@ def _is_readable(cell: str) -> bool:
 def _sequence_columns(titles: list[str], rows: list[list[str]], column: str | None) -> list[int]:
     """The columns that could be meant, by their titles and then by what they hold."""
     found = _titled_columns(titles, column)
-    if column is None:
-        if [_words(titles[k]) for k in found] == [["peptide"]]:  # It often holds the names.
-            found += [
-                k
-                for k in range(len(titles))
-                if k not in found and 2 * sum(_is_evident_sequence(r[k]) for r in rows) > len(rows)
-            ]
-        if len(found) > 1:
-            n_readable = {k: sum(_is_readable(row[k]) for row in rows) for k in found}
-            found = [k for k in found if 2 * n_readable[k] >= max(n_readable.values())]
-        found = [k for k in found if titles[k].lower() == "sequence"] or found
-    return found
+    if column is not None:
+        return found
+    if [_words(titles[k]) for k in found] == [["peptide"]]:  # It often holds the names.
+        found += [k for k in range(len(titles)) if _holds_longer_sequences(rows, k, found[0])]
+    if exact := [k for k in found if titles[k].lower() == "sequence"]:
+        return exact
+    return [k for k in found if _may_hold_sequences([row[k] for row in rows if row[k]])] or found
+
+
+def _may_hold_sequences(cells: list[str]) -> bool:
+    """Sequences with end groups count too, though they cannot be read."""
+    n_likely = sum(
+        sum(map(str.isupper, one)) >= _FEWEST_CAPITALS or _is_readable(one) for one in cells
+    )
+    return 2 * n_likely > len(cells)
+
+
+def _holds_longer_sequences(rows: list[list[str]], column: int, other: int) -> bool:
+    n_longer = sum(
+        _is_evident_sequence(row[column]) and len(row[column]) > len(row[other]) for row in rows
+    )
+    return 2 * n_longer > len(rows)
 
 
 def _rows(lines: Lines, title_row: TitleRow) -> Iterator[tuple[int, list[str]]]:

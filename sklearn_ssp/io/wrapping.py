@@ -12,6 +12,7 @@ _NO_LOWER_CASE = str.maketrans("", "", ascii_lowercase)
 LONGEST_WORD = 20
 _LONG_LINE = 25  # More than a tag takes.
 _NARROWEST_WRAP = 40  # Narrower lines with no header are more often a list of peptides.
+_MOST_PYRROLYSINES = 2
 _BLOCK_WIDTHS = (1, 5, 10)
 HIS_TAG = "HHHHHH"
 
@@ -39,7 +40,7 @@ def is_even(widths: list[int]) -> bool:
     return len(set(widths[:-1])) <= 1 and widths[-1] <= widths[0]
 
 
-def _is_in_blocks(words: list[str]) -> bool:
+def is_in_blocks(words: list[str]) -> bool:
     return len(words[0]) in _BLOCK_WIDTHS and is_even(list(map(len, words)))
 
 
@@ -53,7 +54,7 @@ def check_words(words: Words) -> None:
     in_usual_case = str.upper if is_mostly_capitals(whole) else str.lower
     is_wrapped, last = is_even(list(widths.values())), max(words)
     for line, own in words.items():
-        if (is_wrapped or line == last) and (len(own) == 1 or _is_in_blocks(own)):
+        if (is_wrapped or line == last) and (len(own) == 1 or is_in_blocks(own)):
             continue
         for word in own:
             # O, pyrrolysine, is in a few dozen known proteins, and in most names.
@@ -66,7 +67,8 @@ def check_words(words: Words) -> None:
 
 def _check_lower_case(words: Words, whole: str) -> None:
     """Masked residues are in lower case too, but are neither capitalised nor O or U."""
-    if whole.islower() or not 0 < len(whole) - len(without_lower_case(whole)) <= LONGEST_WORD:
+    is_a_word = 0 < len(whole) - len(without_lower_case(whole)) <= LONGEST_WORD
+    if whole.islower() or not (is_a_word or whole.count("o") > _MOST_PYRROLYSINES):
         return
     for line, own in words.items():
         if whole[1:].islower() or {"o", "u"} & set("".join(own)):
@@ -92,8 +94,8 @@ def check_is_one_sequence(words: Words, is_numbered: bool) -> None:
     widths = [sum(map(len, own)) for own in words.values()]
     if is_numbered or _is_wrapped(list(map(len, pieces))):
         return
-    has_blocks = len(words[min(words)]) > 1 and all(map(_is_in_blocks, list(words.values())[:-1]))
-    if not (is_even(widths) and _is_in_blocks(pieces) and has_blocks):
+    has_blocks = len(words[min(words)]) > 1 and all(map(is_in_blocks, list(words.values())[:-1]))
+    if not (is_even(widths) and is_in_blocks(pieces) and has_blocks):
         raise InputError(
             "this looks like a name and a sequence, or like several sequences: give each sequence "
             "a '>name' line"
