@@ -204,6 +204,11 @@ def test_wrapping_case_and_a_tags_own_line_change_nothing(read, rng, length, wid
             assert read("\n".join(tagged)) == ["".join(tagged).upper()]
 
 
+def test_residues_that_are_all_letters_of_states_stay(read):
+    lines = ["MKDAQNYRVF", "HHHHTHHGHH", "MKDAQNYRVF", "HSSHEECGHE"]
+    assert read("\n".join(lines)) == ["".join(lines)]
+
+
 def test_a_string_is_one_chain():
     with pytest.raises(InputError, match=r"X\[0\]: .*several chains"):
         as_features([f"{ONE}:{TWO}"])

@@ -74,4 +74,5 @@ def _are_states(text: str) -> bool:
     n_common = sum(map(text.count, "HE" + coil))
     if n_common == len(text):
         return len(text) >= _SHORTEST_STATES
-    return len(text) >= _SHORTEST_STATES8 and coil in text and 2 * n_common >= len(text)
+    has_coil = coil in (text[0], text[-1]) or 10 * text.count(coil) >= len(text)
+    return len(text) >= _SHORTEST_STATES8 and has_coil and 2 * n_common >= len(text)

@@ -16,23 +16,12 @@ _SEQUENCE_WORDS = {"sequence", "sequences", "seq"}
 _USUAL_TITLES = {
     kind + word
     for kind in ("", "protein", "peptide", "aa", "aminoacid")
-    for word in _SEQUENCE_WORDS
+    for word in ("sequence", "seq")
 }
 _NUCLEOTIDE_WORDS = {"dna", "rna", "cdna", "mrna", "cds", "nt", "nucleotide"}
 _NAME_WORDS = {"id", "name", "entry", "accession"}
-_MISSING = {
-    "na",
-    "n/a",
-    "#n/a",
-    "nan",
-    "none",
-    "null",
-    "tbd",
-    "unknown",
-    "missing",
-    "true",
-    "false",
-}
+_MISSING = {"na", "n/a", "#n/a", "nan", "none", "null", "tbd", "unknown", "missing"}
+_BOOLEANS = {"true", "false"}
 _LONGEST_TITLE = 100
 _ROWS_SAMPLED = 20
 _FEWEST_CAPITALS = 5
@@ -71,8 +60,9 @@ def _is_heading_above(upper: TitleRow, lower: TitleRow) -> bool:
 
 
 def _is_title_row(cells: list[str], column: str | None) -> bool:
-    is_heading = sum(map(bool, cells)) == 1 and not (column or _has_usual_title(cells, "peptide"))
-    return bool(_titled_columns(cells, column)) and not is_heading
+    if sum(map(bool, cells)) == 1 and column is None:  # Alone, 'Our sequences' is a heading.
+        return _has_usual_title(cells, "peptide", "sequences")
+    return bool(_titled_columns(cells, column))
 
 
 def _has_usual_title(cells: list[str], *more: str) -> bool:
@@ -102,13 +92,14 @@ def parse_table(
             continue
         cell = cells[found]
         entry = Entry.from_text(cell, line, cells[named[0]] if named else "")
-        if (
-            cell.lower() in _MISSING
-            or cell[:4].lower() == "not "
-            or (cell and not cell.strip("-."))
-        ):
+        if _is_placeholder(cell.lower()):
             entry.fault = f"{cell!r:.40} stands for a missing sequence"
         yield entry
+
+
+def _is_placeholder(cell: str) -> bool:
+    is_dash = bool(cell) and not cell.strip("-.")
+    return is_dash or cell in _MISSING or cell in _BOOLEANS or cell.startswith("not ")
 
 
 def _words(title: str) -> list[str]:
