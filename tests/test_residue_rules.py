@@ -158,6 +158,8 @@ def test_other_text_is_refused_by_cause(read, typed, cause):
         STATES.lower(),
         "CCHHHHHHHGGGTTEEEEETTSSEEEBCCC",
         "--HHHHHHHGGGTTEEEEETTSSEEEB---",
+        "CSSTTTTSSGGGTTSBTTTSSSBTTSSSTC",
+        "-SSTTTTSSGGGTTSBTTTSSSBTTSSST-",
         "L" * 30,
     ],
 )

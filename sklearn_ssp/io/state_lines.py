@@ -46,11 +46,12 @@ def check_for_states(words: Words) -> None:
 def _is_only_states(words: list[str]) -> bool:
     """Whether a line is states whatever its length: H, E and C, or DSSP's spaces for coil."""
     text = "".join(words).upper()
-    if len(text) < _SHORTEST_UNMATCHED:
-        return False
     if len(words) > 1 and not is_in_blocks(words):
-        return _are_states("C".join(words).upper())
-    return not text.strip(STATES) and "C" in text and ("HHH" in text or "EEE" in text)
+        return len(text) >= _SHORTEST_STATES8 and not text.strip(_DSSP_LETTERS)
+    has_segment = "HHH" in text or "EEE" in text
+    return (
+        len(text) >= _SHORTEST_UNMATCHED and not text.strip(STATES) and "C" in text and has_segment
+    )
 
 
 def _equal_parts(lines: list[str]) -> Iterator[tuple[int, str, str]]:
@@ -69,10 +70,11 @@ def _are_states(text: str) -> bool:
     is_tag = text.endswith(HIS_TAG) and coil not in text.removeprefix("LE")  # As in pET vectors.
     if is_tag or text.strip(_DSSP_LETTERS + coil):
         return False
-    if not coil.isalpha() and "HH" not in text and "EE" not in text:  # An alignment's last gaps.
-        return False
+    is_enclosed = text[0] == coil == text[-1] and bool(text.strip(coil))  # As DSSP's always are.
+    if not (coil.isalpha() or is_enclosed or "HH" in text or "EE" in text):
+        return False  # These are an aligned row's last gaps.
     n_common = sum(map(text.count, "HE" + coil))
     if n_common == len(text):
         return len(text) >= _SHORTEST_STATES
-    has_coil = coil in (text[0], text[-1]) or 10 * text.count(coil) >= len(text)
-    return len(text) >= _SHORTEST_STATES8 and has_coil and 2 * n_common >= len(text)
+    is_usual = 10 * text.count(coil) >= len(text) and 2 * n_common >= len(text)
+    return len(text) >= _SHORTEST_STATES8 and (is_enclosed or is_usual)
