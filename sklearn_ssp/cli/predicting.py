@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import ExitStack, closing
+from itertools import chain, islice
 from typing import Any
 
 from sklearn_ssp.cli.running import Skipped, say
@@ -27,6 +28,10 @@ def read_all(paths: tuple[str, ...], column: str | None, skipped: Skipped) -> It
 def predict_all(
     records: Iterable[tuple], model: str, no_pairs: bool, scheduler: str | None, **settings: Any
 ) -> Generator:
+    # A file that holds no protein is refused before the slow import and loading.
+    rest = iter(records)
+    records = chain(list(islice(rest, 1)), rest)
+
     from sklearn_ssp.models import load_model, predict_stream
     from sklearn_ssp.progress import progress_bar
 
