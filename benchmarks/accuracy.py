@@ -21,17 +21,24 @@ def state_scores(stack, X, y):
     )
 
 
-def pair_scores(stack, X, y, results):
+def reported_pairs(stack, X, y):
+    results = stack.predict(X)
+    scores = metrics.pair_precision_recall_f1(y, results)
+    return f"{stack.min_probability_:.2f}", *map(percent, scores)
+
+
+def best_pairs(stack, X, y, results):
     minima = copy(stack).set_params(decision="minimum").predict(X)
     return (
-        *map(percent, metrics.pair_precision_recall_f1(y, results)),
+        f"{stack.threshold_:.2f}",
+        percent(metrics.pair_f1_score(y, results)),
         percent(metrics.pair_f1_score(y, results, level="strand")),
         *(percent(metrics.pair_f1_score(y, one)) for one in (stack.sheet_.predict(X), minima)),
     )
 
 
 def trust(y, results):
-    """For each band of probability: its share of the pairs, its mean, and how many are right."""
+    """For each band of probability: how many of its pairs are right."""
     rows = []
     for label, result in zip(y, results, strict=True):
         true = {pair[:2] for pair in label.pairs}
@@ -39,13 +46,12 @@ def trust(y, results):
     probability, right = np.array(rows).T
     for low, high in PROBABILITY_BANDS:
         band = (probability > low) & (probability <= high)
-        columns = (band, probability[band], right[band]) if band.any() else ()
-        yield " / ".join(f"{100 * column.mean():.0f}" for column in columns)
+        yield f"{100 * right[band].mean():.0f}" if band.any() else ""
 
 
 def main():
     arguments = model_parser(__doc__).parse_args()
-    states, pairs, bands = [], [], []
+    states, reported, best, bands = [], [], [], []
     for name in arguments.models:
         model = load_model(name, cache=None if name == "default" else arguments.cache)
         for title in ("CB513", "TS115", "NEW364"):
@@ -53,13 +59,15 @@ def main():
             states.append((title, f"`{name}`", *state_scores(*last_step(model, X), y)))
         X, y = arguments.data.load("betasheet916")
         stack, X = last_step(model, X)
-        results = stack.predict(X)
-        pairs.append((f"`{name}`", *pair_scores(stack, X, y, results)))
+        reported.append((f"`{name}`", *reported_pairs(stack, X, y)))
+        results = copy(stack).set_params(min_probability=stack.threshold_).predict(X)
+        best.append((f"`{name}`", *best_pairs(stack, X, y, results)))
         bands.append((f"`{name}`", *trust(y, results)))
     scores = ["Q3", "Q3, `--no-pairs`", "Q8", "SOV'99", "SOV_refine", "calibration error"]
     print_table(["set", "model", *scores], sorted(states, key=lambda row: row[0]))
-    scores = ["precision", "recall", "F1", "strand F1", "F1, pair network alone", "F1, minimum"]
-    print_table(["BetaSheet916", *scores], pairs)
+    print_table(["as reported", "cut", "precision", "recall", "F1"], reported)
+    scores = ["cut", "F1", "strand F1", "F1, pair network alone", "F1, minimum"]
+    print_table(["at the cut of best F1", *scores], best)
     print_table(["probability", *(f"{low} to {high}" for low, high in PROBABILITY_BANDS)], bands)
 
 

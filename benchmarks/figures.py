@@ -59,7 +59,7 @@ def overview():
 
     names = ["default", *PUBLISHED]
     q3 = {name: number(f"CB513 | `{name}`", "Q3", "set") for name in names}
-    f1 = {name: number(f"`{name}`", "F1", "BetaSheet916") for name in names}
+    f1 = {name: number(f"`{name}`", "F1", "at the cut of best F1") for name in names}
     speeds = [command_speed("proteome |"), *(esm_speed(name, "with pairs") for name in PUBLISHED)]
     peers = {
         "S4PRED": (command_speed("S4PRED"), 75.3),
@@ -67,7 +67,7 @@ def overview():
         "ESM-2 650M\n+ ConvBERT": (esm_speed("esm2-650m", "float32"), 87.2),
     }
     figure, (states, pairs) = pyplot.subplots(1, 2, figsize=(11, 4.2), layout="constrained")
-    for ax, scores, title in ((states, q3, "CB513 Q3"), (pairs, f1, "BetaSheet916 pair F1")):
+    for ax, scores, title in ((states, q3, "CB513 Q3"), (pairs, f1, "BetaSheet916 best pair F1")):
         ax.plot(speeds, list(scores.values()), "o-", c=COLOURS["strand"], label="ssp predict")
         for name, speed in zip(names, speeds, strict=True):
             ax.annotate(name, (speed, scores[name]), (7, -2), textcoords="offset points", size=9)

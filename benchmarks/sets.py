@@ -61,6 +61,8 @@ def listed_clusters(name):
 def fetch(name):
     if name == "cb513_domains":
         return map(scored_part, datasets.fetch_cb513()[1])
+    if name == "figure3":  # 5NLL is the flavodoxin of the paper's 4FXN.
+        return datasets.fetch_pdb(["1acx_A", "5nll_A"])[1]
     if not (CHAINS / f"{name}.tsv").exists():
         return getattr(datasets, f"fetch_{name}")()[1]
     clusters = listed_clusters(name)

@@ -30,6 +30,17 @@ def predict(*arguments, stdin=None):
     return runner.invoke(main, ["predict", *map(str, arguments)], input=stdin)
 
 
+def test_min_probability_trades_more_pairs_for_surer_ones():
+    def probabilities(*options):
+        assert predict(EXAMPLE, *options, "-o", "out.jsonl").exit_code == 0
+        return [pair.probability for one in load_dataset("out.jsonl")[1] for pair in one.pairs]
+
+    assert 0.1 <= min(probabilities("--min-probability", 0.1)) < 0.2
+    assert 0.4 <= min(probabilities()) < 0.5
+    assert predict(EXAMPLE, "--min-probability", 40).exit_code == 2
+    assert "none are predicted" in predict(EXAMPLE, "--min-probability", 0.5, "--no-pairs").stderr
+
+
 @pytest.mark.parametrize("pairs", [True, False])
 def test_both_formats_agree_with_python(pairs):
     options = [] if pairs else ["--no-pairs", "--jobs", 1]

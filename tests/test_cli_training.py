@@ -24,6 +24,7 @@ def users_folder(tmp_path, monkeypatch, train):
     write_folds(Path("folds"), 3)
     save_dataset(train[1][:12], "chains.jsonl")
     save_dataset([replace(one, pairs=None) for one in train[1][:12]], "states.jsonl")
+    save_dataset([replace(one, pairs=[]) for one in train[1][:12]], "unpaired.jsonl")
 
 
 def ssp(line):
@@ -113,7 +114,7 @@ def test_the_table_and_the_json_hold_the_metrics():
         ("report chains.jsonl -o a.docx", "cannot write .docx: use .html"),
         ("annotate chains.jsonl -o states.jsonl", "no chain that can be annotated"),
         ("train chains.jsonl --recipe best -o m", "choose from default"),
-        ("train states.jsonl --recipe krogh-riis -o m", "no beta pair"),
+        ("train unpaired.jsonl --recipe krogh-riis -o m", "no beta pair"),
         ("train chains.jsonl --recipe default -o no/m", "no/m: No such file"),
         ("train chains.jsonl --recipe default -o states.jsonl", "use .joblib"),
         ("train folds/fold0.pdb --recipe default -o m", "not a JSON record"),

@@ -105,7 +105,7 @@ def test_the_benchmark_of_every_feature_runs_and_leaves_none_out(train, monkeypa
 
 @pytest.mark.parametrize(
     ("script", "n_tables"),
-    [("accuracy", 3), ("fit_speed", 1), ("krogh_riis", 3), ("saraswathi", 4)],
+    [("accuracy", 4), ("fit_speed", 1), ("krogh_riis", 3), ("saraswathi", 4)],
 )
 @pytest.mark.filterwarnings("ignore")
 def test_benchmarks_run(script, n_tables, train, monkeypatch, capsys):

@@ -202,3 +202,5 @@ def test_the_benchmarks_rebuild_a_set_from_its_list_of_chains(site, tmp_path, mo
     (tmp_path / "templates.tsv").write_text("chain\tcluster\n1abc_b\t7\n")
     [chain] = sets.Sets(None).load("templates")[1]
     assert (chain.name, chain.cluster, chain.states) == ("1abc_b", 7, "CHHHHHHHC")
+    monkeypatch.setattr(datasets, "fetch_pdb", lambda ids: ([], [chain] * len(ids)))
+    assert len(sets.Sets(None).load("figure3")[1]) == 2

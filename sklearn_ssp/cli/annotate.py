@@ -13,7 +13,7 @@ from sklearn_ssp.cli.running import Skipped, say, writing
 def annotate(structures: tuple[str, ...], output: str, n_jobs: int) -> None:
     """Turn structures into a dataset, by DSSP's rules.
 
-    Give PDB, mmCIF or DSSP files, compressed or not, or folders of them. Each protein chain
+    Give PDB, PQR, mmCIF or DSSP files, compressed or not, or folders of them. Each protein chain
     becomes a line of JSON, and related chains share a cluster. A bad file is named and skipped,
     and the exit status is then 1.
     """

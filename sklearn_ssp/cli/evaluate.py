@@ -20,6 +20,7 @@ from sklearn_ssp.cli.running import writing
 )
 @options.output
 @options.no_pairs
+@options.min_probability
 @options.jobs
 @options.embedder
 def evaluate(

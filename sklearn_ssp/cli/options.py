@@ -43,6 +43,13 @@ output = click.option(
 no_pairs = click.option(
     "--no-pairs", is_flag=True, help="Use the local network alone, which is faster."
 )
+min_probability = click.option(
+    "--min-probability",
+    type=click.FloatRange(0, 1),
+    metavar="P",
+    help="Report only pairs above this probability. Lower it for more pairs, of which fewer are "
+    "right.  [default: the model's own]",
+)
 jobs = click.option(
     "--jobs",
     "n_jobs",

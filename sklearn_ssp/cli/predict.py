@@ -29,6 +29,7 @@ from sklearn_ssp.cli.running import Skipped, working
     "protein a file, it may be a folder.",
 )
 @options.no_pairs
+@options.min_probability
 @options.jobs
 @options.scheduler
 @options.embedder

@@ -14,6 +14,7 @@ from sklearn_ssp.cli.running import Skipped, writing
 @options.model
 @options.output
 @options.no_pairs
+@options.min_probability
 @options.jobs
 @options.scheduler
 @options.embedder

@@ -55,9 +55,9 @@ class PerResidue(StatesMixin, ProteinEstimator):
     --------
     >>> from sklearn.naive_bayes import GaussianNB
     >>> from sklearn_ssp import make_features
-    >>> X = make_features(["AAGG"], [np.array([[0.0], [0.1], [0.9], [1.0]])])
-    >>> str(PerResidue(GaussianNB()).fit(X, ["HHCC"]).predict(X)[0])
-    'HHCC'
+    >>> X = make_features(["AAAGG"], [np.array([[0.0], [0.1], [0.2], [0.9], [1.0]])])
+    >>> str(PerResidue(GaussianNB()).fit(X, ["HHHCC"]).predict(X)[0])
+    'HHHCC'
     """
 
     _last_fitted = "estimator_"
