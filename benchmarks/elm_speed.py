@@ -13,7 +13,7 @@ from scipy.special import expit
 
 from sklearn_ssp import ELMPSOClassifier, ThreadingPotentials
 from sklearn_ssp.alphabet import encode_sequence, encode_states
-from sklearn_ssp.core.gapless import Library
+from sklearn_ssp.potentials.gapless import Library
 
 N_PARTICLES, N_STEPS, LEAST, MOST = 10, 15, 20, 200
 

@@ -7,7 +7,7 @@ from matplotlib import pyplot
 from matplotlib.ticker import StrMethodFormatter
 
 from sklearn_ssp import EnergyAnnealingPredictor, TwoWindowSheetClassifier, load_model, plot
-from sklearn_ssp.core.relatives import group_relatives
+from sklearn_ssp.datasets.relatives import group_relatives
 from sklearn_ssp.esm.checkpoints import PUBLISHED
 from sklearn_ssp.plot.shapes import COLOURS
 

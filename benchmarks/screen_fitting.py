@@ -8,10 +8,10 @@ from sklearn.linear_model import LogisticRegression
 
 from sklearn_ssp.alphabet import DIRECTIONS
 from sklearn_ssp.annotation import Annotation
-from sklearn_ssp.core.energy import MIN_SEPARATION
-from sklearn_ssp.core.pair_kernels import N_BINS, SEPARATION_BIN
-from sklearn_ssp.core.threads import parallel_map
 from sklearn_ssp.esm.screen import OFFSETS, Screen, log_paired
+from sklearn_ssp.pairing.kernels import N_BINS, SEPARATION_BIN
+from sklearn_ssp.pairing.rows import MIN_SEPARATION
+from sklearn_ssp.runtime.parallel import parallel_map
 
 # The chance that a pair is drawn: any pair, a near miss, and one of those most attended to.
 _ANY, _NEAR, _ATTENDED = 0.006, 0.25, 0.25

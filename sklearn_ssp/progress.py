@@ -5,7 +5,7 @@ from typing import Any
 from tqdm import tqdm
 from tqdm.std import TqdmDefaultWriteLock
 
-from sklearn_ssp.forks import hold_over_forks
+from sklearn_ssp.runtime.forks import hold_over_forks
 
 _QUIET_SECONDS = 2
 hold_over_forks(TqdmDefaultWriteLock.th_lock)  # Even a hidden bar takes it.

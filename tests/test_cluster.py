@@ -16,9 +16,9 @@ from toys import small_local, small_stack
 
 from sklearn_ssp import ESMEmbedder, InputError, load_model
 from sklearn_ssp.cli import main
-from sklearn_ssp.core.threads import count_threads
 from sklearn_ssp.models import predict_stream
-from sklearn_ssp.models.cluster import connect
+from sklearn_ssp.runtime.dask import connect
+from sklearn_ssp.runtime.parallel import count_threads
 
 EXAMPLE = Path(__file__).parents[1] / "examples" / "proteins.fasta"
 
@@ -51,7 +51,7 @@ def test_a_bad_address_gets_a_message():
 
 
 def test_losing_the_scheduler_gets_a_message(monkeypatch):
-    monkeypatch.setattr("sklearn_ssp.models.cluster._CONNECT_SECONDS", 2)
+    monkeypatch.setattr("sklearn_ssp.runtime.dask._CONNECT_SECONDS", 2)
 
     def records():
         yield from [(None, "MKVL" * 3000)] * 2

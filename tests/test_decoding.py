@@ -13,9 +13,9 @@ from toys import small_stack
 
 from sklearn_ssp import InputError, PerResidue, load_model, make_features
 from sklearn_ssp.alphabet import AMINO_ACIDS, decode_states, encode_states
-from sklearn_ssp.core.decoding import best_states, most_probable
-from sklearn_ssp.core.energy import EXTENDED_RULES, PAPER_RULES
-from sklearn_ssp.core.segments import best_labels
+from sklearn_ssp.energy.decoding import best_states, most_probable
+from sklearn_ssp.energy.terms import EXTENDED_RULES, PAPER_RULES
+from sklearn_ssp.nn.segments import best_labels
 
 seeds = st.integers(0, 2**32 - 1)
 RANDOM = ["".join(np.random.default_rng(k).choice(list(AMINO_ACIDS), 150)) for k in range(12)]

@@ -12,14 +12,14 @@ from toys import charges, small_local, small_sheet, small_stack, toy_proteins
 
 from sklearn_ssp import Annotation, ESMEmbedder, InputError, load_model, metrics
 from sklearn_ssp.alphabet import AMINO_ACIDS
-from sklearn_ssp.core.kernels import cross_entropy
-from sklearn_ssp.core.layers import Proteins
-from sklearn_ssp.core.mutation import cumulative
-from sklearn_ssp.core.training import Schedule, train
-from sklearn_ssp.esm.profiles import Profiler
+from sklearn_ssp.esm.profiles import ProfileHead
 from sklearn_ssp.estimators.targets import PairGuesses, blended_pairs, blended_states
 from sklearn_ssp.features import as_features
 from sklearn_ssp.models import distil
+from sklearn_ssp.nn.kernels import cross_entropy
+from sklearn_ssp.nn.layers import Proteins
+from sklearn_ssp.nn.mutation import cumulative
+from sklearn_ssp.nn.training import Schedule, train
 
 EIGHT = {"n_states": 8, "second_stage": False, "random_state": None}
 
@@ -155,4 +155,4 @@ def test_profiles_are_the_language_models_own_outputs_with_the_seen_residue_damp
     logits = logits[:, tokenizer.convert_tokens_to_ids(list(AMINO_ACIDS))]
     logits[range(len(sequence)), list(map(AMINO_ACIDS.index, sequence))] -= np.log(21)
     [[protein]] = ESMEmbedder("esm2-8m", pairs=False, precision="float32").transform([sequence])
-    np.testing.assert_allclose(Profiler(esm)(protein), softmax(logits, axis=1), atol=2e-3)
+    np.testing.assert_allclose(ProfileHead(esm)(protein), softmax(logits, axis=1), atol=2e-3)

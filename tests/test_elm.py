@@ -14,8 +14,8 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from sklearn_ssp import ELMPSOClassifier
-from sklearn_ssp.core import elm
-from sklearn_ssp.core.swarm import minimise
+from sklearn_ssp.elm import machine as elm
+from sklearn_ssp.elm.swarm import minimise
 
 
 def small(**params):

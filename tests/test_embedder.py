@@ -16,12 +16,12 @@ from sklearn.pipeline import make_pipeline, make_union
 from toys import small_sheet, small_stack
 
 from sklearn_ssp import ESMEmbedder, Features, InputError, load_model
-from sklearn_ssp.core.pair_kernels import SEPARATION_BIN
 from sklearn_ssp.datasets import load_sample
 from sklearn_ssp.esm import windows
 from sklearn_ssp.esm.checkpoints import find_checkpoint
 from sklearn_ssp.esm.encoder import Encoder
 from sklearn_ssp.esm.screen import OFFSETS, load_screen
+from sklearn_ssp.pairing.kernels import SEPARATION_BIN
 
 pytestmark = pytest.mark.usefixtures("esm")
 X, Y = load_sample()

@@ -8,11 +8,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from plain_structures import cross
 
-from sklearn_ssp.core import energy, search
-from sklearn_ssp.core.boltzmann import learn_weights, relaxation_gradient
-from sklearn_ssp.core.compiled import new_stream
-from sklearn_ssp.core.energy import EXTENDED_RULES, PAPER_RULES, Chain
-from sklearn_ssp.core.evidence import VARIANTS
+from sklearn_ssp.energy import search
+from sklearn_ssp.energy import terms as energy
+from sklearn_ssp.energy.boltzmann import learn_weights, relaxation_gradient
+from sklearn_ssp.energy.evidence import VARIANTS
+from sklearn_ssp.energy.terms import EXTENDED_RULES, PAPER_RULES, Configuration
+from sklearn_ssp.runtime.streams import new_stream
 
 H, E, C = range(3)
 seeds = st.integers(0, 2**32 - 1)
@@ -25,7 +26,7 @@ def random_problem(seed, length, n_links):
     possible = [(i, j, d) for i in range(length) for j in range(i + 3, length) for d in (0, 1)]
     rows = rng.permutation(np.array(possible, dtype=np.int64).reshape(-1, 3))[:n_links]
     scores = np.log(rng.dirichlet([1, 1, 1], length))
-    chain = energy.make_chain(scores, rows, np.log(rng.uniform(0.05, 1, len(rows))))
+    chain = energy.make_configuration(scores, rows, np.log(rng.uniform(0.05, 1, len(rows))))
     weights = rng.normal(0, 0.3, energy.N_TERMS)
     weights[:5] = rng.uniform(0.1, 0.6, 5)
     weights[energy.PAIR_BIAS : energy.STACK] += 0.7
@@ -38,7 +39,7 @@ def candidates(chain):
 
 def structure(chain):
     on = chain.links[chain.links["on"] == 1]
-    return chain.sites["state"].tolist(), list(candidates(Chain(chain.sites, on)))
+    return chain.sites["state"].tolist(), list(candidates(Configuration(chain.sites, on)))
 
 
 def partners(pairs, i):
@@ -124,7 +125,7 @@ def test_annealing_finds_the_minimum_that_enumeration_finds(seed, length, rules)
 def test_descent_takes_the_steepest_move_each_time(seed, length, rules):
     chain, weights = random_problem(seed, length, 60)
     scramble(chain, rules, seed)
-    plain, journal = Chain(chain.sites.copy(), chain.links.copy()), energy.new_journal()
+    plain, journal = Configuration(chain.sites.copy(), chain.links.copy()), energy.new_journal()
     while True:
         changes = []
         for move in range(search.count_moves(*plain)):
@@ -173,7 +174,7 @@ def test_real_labels_that_break_the_rules_are_mended(rules, lone_state):
     rows = np.array([[0, 6, 0], [0, 12, 0], [0, 18, 1], [2, 9, 0]])
     states = np.full(20, C)
     states[[0, 2, 4, 6, 12, 18]] = E
-    chain = energy.make_chain(np.zeros((20, 3)), rows, np.zeros(4))
+    chain = energy.make_configuration(np.zeros((20, 3)), rows, np.zeros(4))
     energy.impose(*chain, rules, states, np.arange(4))
     found, pairs = structure(chain)
     assert pairs == [(0, 6, 0), (0, 12, 0)]

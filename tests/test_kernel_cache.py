@@ -11,7 +11,7 @@ import pytest
 from numba.extending import is_jitted
 
 import sklearn_ssp
-from sklearn_ssp.core.kernel_cache import add_checks
+from sklearn_ssp.runtime.kernel_cache import add_checks
 
 SOURCES = {
     "constants": "FACTOR = 2",
@@ -38,7 +38,7 @@ def package(tmp_path, monkeypatch):
     Path("toy").mkdir()
     for name, source in SOURCES.items():
         Path(f"toy/{name}.py").write_text(
-            f"from sklearn_ssp.core.compiled import kernel, step\n{source}\n"
+            f"from sklearn_ssp.runtime.compiled import kernel, step\n{source}\n"
         )
 
 

@@ -5,17 +5,18 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sklearn_ssp.core import kernels, pair_kernels
-from sklearn_ssp.core.compiled import new_stream
-from sklearn_ssp.core.layers import Batch, Listed, Pass
-from sklearn_ssp.core.listed_network import ListedNetwork
-from sklearn_ssp.core.mutation import mutate, substitution_table
-from sklearn_ssp.core.optimiser import Optimiser, orthogonalise
-from sklearn_ssp.core.pair_network import PairNetwork
-from sklearn_ssp.core.pair_sampling import draw_examples, make_pair_labels, sampling_rates
-from sklearn_ssp.core.trunk import Trunk
 from sklearn_ssp.estimators.local import _second_stage
 from sklearn_ssp.estimators.targets import true_pairs
+from sklearn_ssp.nn import kernels
+from sklearn_ssp.nn.layers import Batch, Listed, Pass
+from sklearn_ssp.nn.mutation import mutate, substitution_table
+from sklearn_ssp.nn.optimiser import Optimiser, orthogonalise
+from sklearn_ssp.nn.trunk import Trunk
+from sklearn_ssp.pairing import kernels as pair_kernels
+from sklearn_ssp.pairing.dense import PairNetwork
+from sklearn_ssp.pairing.listed import ListedNetwork
+from sklearn_ssp.pairing.sampling import draw_examples, make_pair_labels, sampling_rates
+from sklearn_ssp.runtime.streams import new_stream
 
 seeds = st.integers(0, 2**32 - 1)
 length_lists = st.lists(st.integers(1, 12), min_size=1, max_size=3)

@@ -14,7 +14,8 @@ from toys import charges
 
 from sklearn_ssp import InputError, PerResidue, ThreadingPotentials
 from sklearn_ssp.alphabet import AMINO_ACIDS, encode_sequence, encode_states
-from sklearn_ssp.core import gapless, potentials
+from sklearn_ssp.potentials import gapless
+from sklearn_ssp.potentials import tables as potentials
 
 
 def table(cells):

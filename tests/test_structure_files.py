@@ -16,9 +16,9 @@ from toy_structures import as_mmcif, atom_lines, helix, put, read, sheet, toy_fo
 
 from sklearn_ssp import InputError
 from sklearn_ssp.alphabet import AMINO_ACIDS
-from sklearn_ssp.core.relatives import group_relatives
 from sklearn_ssp.datasets import load_sample, load_structures
 from sklearn_ssp.datasets.files import SAMPLE
+from sklearn_ssp.datasets.relatives import group_relatives
 from sklearn_ssp.errors import Notice
 
 LINES = toy_fold(0)

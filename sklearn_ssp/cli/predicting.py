@@ -39,7 +39,7 @@ def predict_all(
     with ExitStack() as stack:
         client = None
         if scheduler:
-            from sklearn_ssp.models.cluster import connect
+            from sklearn_ssp.runtime.dask import connect
 
             for library in ("distributed", "tornado"):  # They log tracebacks of what we report.
                 logging.getLogger(library).setLevel(logging.CRITICAL)

@@ -45,7 +45,7 @@ class Skipped:
 @contextmanager
 def working(output: str, inputs: Iterable[str]) -> Iterator[None]:
     """Guard the inputs, and turn the work's warnings and failures into messages."""
-    from sklearn_ssp.core.compiled import CAN_CACHE, on_first_compilation
+    from sklearn_ssp.runtime.compiled import CAN_CACHE, on_first_compilation
 
     if not output:
         raise click.UsageError("-o needs a name")

@@ -9,8 +9,8 @@ import numpy as np
 from joblib import Parallel, delayed
 
 from sklearn_ssp.annotation import Annotation
-from sklearn_ssp.core.relatives import group_relatives
 from sklearn_ssp.datasets.files import as_dataset
+from sklearn_ssp.datasets.relatives import group_relatives
 from sklearn_ssp.errors import InputError, OnError, report
 from sklearn_ssp.io.files import COMPRESSIONS, PathLike
 from sklearn_ssp.progress import progress_bar

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from sklearn_ssp.errors import InputError
-from sklearn_ssp.forks import hold_over_forks
 from sklearn_ssp.io.files import PathLike
+from sklearn_ssp.runtime.forks import hold_over_forks
 
 
 class Published(NamedTuple):

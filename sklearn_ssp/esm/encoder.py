@@ -5,10 +5,10 @@ from functools import cache
 import numpy as np
 import onnxruntime
 
-from sklearn_ssp.core.threads import parallel_map
 from sklearn_ssp.errors import InputError
 from sklearn_ssp.esm.checkpoints import TOKENS, Checkpoint
 from sklearn_ssp.esm.graphs import dense_graph, layer_graph, maps_graph, output_graph
+from sklearn_ssp.runtime.parallel import parallel_map
 
 _START, _END, _UNKNOWN = 0, 2, 3
 # Training blanked this share of the tokens, and inference scales the rest down to match.

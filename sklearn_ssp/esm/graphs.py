@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
-from sklearn_ssp.core.layers import Weights
+from sklearn_ssp.nn.layers import Weights
 
 _FUSED = "com.microsoft"
 _FUSED_OPERATORS = {

@@ -13,7 +13,7 @@ from sklearn_ssp.features import Features
 _TRUST_IN_THE_SEEN = 1 + len(AMINO_ACIDS)
 
 
-class Profiler:
+class ProfileHead:
     """The model's own output layers, applied to embeddings that are already at hand."""
 
     def __init__(self, checkpoint: Checkpoint) -> None:

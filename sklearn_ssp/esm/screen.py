@@ -11,10 +11,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import log_expit, logit
 
-from sklearn_ssp.core.compiled import kernel, vector_kernel
-from sklearn_ssp.core.energy import MIN_SEPARATION
-from sklearn_ssp.core.kernels import among_best
-from sklearn_ssp.core.pair_kernels import MAX_SEPARATION, SEPARATION_BIN
+from sklearn_ssp.nn.kernels import among_best
+from sklearn_ssp.pairing.kernels import SEPARATION_BIN
+from sklearn_ssp.pairing.rows import MAX_SEPARATION, MIN_SEPARATION
+from sklearn_ssp.runtime.compiled import kernel, vector_kernel
 
 # Swapping the two residues maps each offset onto its mirror image, so the two share a weight.
 OFFSETS = ((0, 0), (-1, -1), (1, 1), (-1, 1), (0, -1), (0, 1))

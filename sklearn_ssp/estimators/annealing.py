@@ -11,14 +11,11 @@ from sklearn.base import clone
 
 from sklearn_ssp.alphabet import STATE_OF_STATE8, encode_states
 from sklearn_ssp.annotation import Annotation, object_array
-from sklearn_ssp.core.boltzmann import learn_weights
-from sklearn_ssp.core.calibration import apply_logistic, best_threshold, fit_logistic
-from sklearn_ssp.core.decoding import lowest_energy, most_probable
-from sklearn_ssp.core.energy import NONE, Chain, Rules, find_rows
-from sklearn_ssp.core.evidence import VARIANTS, Evidence, gather, true_chain
-from sklearn_ssp.core.pair_network import PairScorer
-from sklearn_ssp.core.search import Annealing, anneal
-from sklearn_ssp.core.threads import parallel_map
+from sklearn_ssp.energy.boltzmann import learn_weights
+from sklearn_ssp.energy.decoding import lowest_energy, most_probable
+from sklearn_ssp.energy.evidence import VARIANTS, Evidence, gather, true_configuration
+from sklearn_ssp.energy.search import Annealing, anneal
+from sklearn_ssp.energy.terms import Configuration, Rules
 from sklearn_ssp.errors import InputError
 from sklearn_ssp.estimators.base import (
     POSITIVE_COUNT,
@@ -33,7 +30,11 @@ from sklearn_ssp.estimators.results import annotate, as_pairs, has_pairs, pair_r
 from sklearn_ssp.estimators.sheet import TwoWindowSheetClassifier
 from sklearn_ssp.features import Features, as_column
 from sklearn_ssp.model_selection import cluster_codes, cluster_folds
+from sklearn_ssp.nn.calibration import apply_logistic, best_threshold, fit_logistic
+from sklearn_ssp.pairing.rows import NONE, find_rows
+from sklearn_ssp.pairing.scorer import PairScorer
 from sklearn_ssp.progress import fraction_bar
+from sklearn_ssp.runtime.parallel import parallel_map
 
 _DEFAULT_PARTS = {"local": LocalSSClassifier, "sheet": TwoWindowSheetClassifier}
 # Enough to fit the few dozen weights of the energy and the calibration.
@@ -48,7 +49,7 @@ class _HeldOut(NamedTuple):
     protein: Features
     label: Annotation
     evidence: Evidence
-    truth: Chain | None
+    truth: Configuration | None
 
 
 class _Example(NamedTuple):
@@ -281,7 +282,7 @@ class EnergyAnnealingPredictor(StatesMixin, ProteinEstimator):
             states = np.where(
                 label.scored, encode_states(label.states), encode_states(local.states)
             )
-            truth = true_chain(evidence, scorer, variant, states, pair_rows(label))
+            truth = true_configuration(evidence, scorer, variant, states, pair_rows(label))
             return _HeldOut(protein, label, evidence, truth)
 
         return self._map_networks(examine, proteins, labels)
@@ -333,12 +334,12 @@ class EnergyAnnealingPredictor(StatesMixin, ProteinEstimator):
 
     def _minimum(self, protein: Features, evidence: Evidence) -> tuple[np.ndarray, np.ndarray]:
         if self.energy_ != "paper":
-            return lowest_energy(evidence.chain(), *self._search_settings(protein))
+            return lowest_energy(evidence.configuration(), *self._search_settings(protein))
         sites, links = self._anneal(protein, evidence)[0]  # Under the paper's own rules alone.
         return sites["state"], np.flatnonzero(links["on"])
 
-    def _anneal(self, protein: Features, evidence: Evidence) -> tuple[Chain, Annealing]:
-        chain = evidence.chain()
+    def _anneal(self, protein: Features, evidence: Evidence) -> tuple[Configuration, Annealing]:
+        chain = evidence.configuration()
         return chain, anneal(chain, *self._search_settings(protein))
 
     def _search_settings(self, protein: Features) -> tuple[np.ndarray, Rules, np.ndarray, int]:

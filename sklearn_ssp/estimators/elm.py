@@ -11,10 +11,8 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from sklearn_ssp.alphabet import STATES
-from sklearn_ssp.core import elm
-from sklearn_ssp.core.calibration import fit_logistic
-from sklearn_ssp.core.swarm import minimise
-from sklearn_ssp.core.threads import thread_map
+from sklearn_ssp.elm import machine as elm
+from sklearn_ssp.elm.swarm import minimise
 from sklearn_ssp.estimators.base import (
     COUNT,
     FRACTION,
@@ -23,7 +21,9 @@ from sklearn_ssp.estimators.base import (
     POSITIVE_NUMBER,
     Estimator,
 )
+from sklearn_ssp.nn.calibration import fit_logistic
 from sklearn_ssp.progress import fraction_bar
+from sklearn_ssp.runtime.parallel import thread_map
 
 _CALIBRATION_ROWS, _CALIBRATION_PENALTY = 2000, 0.1
 _PREDICTION_ROWS = 2048
@@ -153,14 +153,14 @@ class ELMPSOClassifier(ClassifierMixin, Estimator):
         self.class_factors_ = self._class_factors(X.shape[1])
         scaled = X if self.class_scaling is None else X * self.class_factors_[codes]
         rng = self._new_rng()
-        self.scaling_ = _mean_and_spread(scaled)
+        self.scaling_ = _mean_and_deviation(scaled)
         inputs = self._inputs(scaled, np.float32)
         targets = 2 * np.eye(len(self.classes_), dtype=np.float32)[codes] - 1
 
         bar = fraction_bar(self.verbose, type(self).__name__, self.n_estimators)
-        with bar, thread_map(self.n_jobs) as spread:
+        with bar, thread_map(self.n_jobs) as map_tasks:
             members = [
-                self._fit_machine(inputs, targets, groups, own_rng, bar.update, spread)
+                self._fit_machine(inputs, targets, groups, own_rng, bar.update, map_tasks)
                 for own_rng in rng.spawn(self.n_estimators)
             ]
         self.machines_ = [machine._asdict() for machine, _ in members]
@@ -214,7 +214,7 @@ class ELMPSOClassifier(ClassifierMixin, Estimator):
         groups: np.ndarray,
         rng: np.random.Generator,
         advance: Callable[[float], object],
-        spread: Callable,
+        map_tasks: Callable,
     ) -> tuple[elm.Machine, np.ndarray]:
         if self.max_samples is not None and self.max_samples < len(inputs):
             rows = rng.choice(len(inputs), self.max_samples, replace=False)
@@ -238,12 +238,12 @@ class ELMPSOClassifier(ClassifierMixin, Estimator):
                 machine = elm.solve(*fitting, weights_of(position), self.alpha)
                 return float(np.square(elm.outputs(held_inputs, machine) - held_targets).mean())
 
-            best, history = minimise(cost, particles, self.n_steps, rng, advance, spread)
+            best, history = minimise(cost, particles, self.n_steps, rng, advance, map_tasks)
         else:
             best, history = particles[0], np.empty(0)
             best[0] = 1
             advance(1)
-        return elm.solve(inputs, targets, weights_of(best), self.alpha, spread), history
+        return elm.solve(inputs, targets, weights_of(best), self.alpha, map_tasks), history
 
     def _validation_rows(self, groups: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         present = rng.permutation(np.unique(groups))
@@ -271,8 +271,8 @@ class ELMPSOClassifier(ClassifierMixin, Estimator):
             return total / (len(self.machines_) * len(self.class_factors_))
 
         blocks = np.split(X, range(_PREDICTION_ROWS, len(X), _PREDICTION_ROWS))
-        with thread_map(self.n_jobs if len(blocks) > 1 else 1) as spread:
-            return np.vstack(list(spread(of_block, blocks)))
+        with thread_map(self.n_jobs if len(blocks) > 1 else 1) as map_tasks:
+            return np.vstack(list(map_tasks(of_block, blocks)))
 
     def decision_function(self, X: Any) -> np.ndarray:
         """The machines' mean output for each class; with two classes, the second less the first.
@@ -296,8 +296,8 @@ class ELMPSOClassifier(ClassifierMixin, Estimator):
         ]
 
 
-def _mean_and_spread(X: np.ndarray) -> np.ndarray:
+def _mean_and_deviation(X: np.ndarray) -> np.ndarray:
     """What `StandardScaler` finds, which would take a tenth of a single machine's time."""
     centred = X - (mean := X.mean(axis=0))
-    spread = np.sqrt(np.einsum("rf,rf->f", centred, centred) / len(X))
-    return np.array([mean, np.where(spread > 1e-10 * np.abs(mean), spread, 1)])
+    deviation = np.sqrt(np.einsum("rf,rf->f", centred, centred) / len(X))
+    return np.array([mean, np.where(deviation > 1e-10 * np.abs(mean), deviation, 1)])

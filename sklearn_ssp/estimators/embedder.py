@@ -9,7 +9,6 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from sklearn.utils import Tags
 
-from sklearn_ssp.core.threads import parallel_map, thread_map, uses_other_processes
 from sklearn_ssp.esm import windows
 from sklearn_ssp.esm.cache import FeatureCache
 from sklearn_ssp.esm.checkpoints import LOADING, PUBLISHED, Checkpoint, find_checkpoint
@@ -20,6 +19,7 @@ from sklearn_ssp.estimators.feature_step import FeatureStepMixin
 from sklearn_ssp.features import Features, as_column, as_features
 from sklearn_ssp.io.files import PathLike
 from sklearn_ssp.progress import progress_bar
+from sklearn_ssp.runtime.parallel import parallel_map, thread_map, uses_other_processes
 
 _CPU = "CPUExecutionProvider"
 
@@ -142,9 +142,9 @@ class ESMEmbedder(FeatureStepMixin, Estimator):
         proteins = {}
         with (
             progress_bar(self.verbose, self.model, total=total, unit=" residues") as bar,
-            thread_map(self.n_jobs) as spread,
+            thread_map(self.n_jobs) as map_tasks,
         ):
-            parts = spread(embed, chain.from_iterable(pieces))
+            parts = map_tasks(embed, chain.from_iterable(pieces))
             for sequence, own in zip(sequences, pieces, strict=True):
                 proteins[sequence] = windows.join(sequence, list(islice(parts, len(own))))
                 if cache:

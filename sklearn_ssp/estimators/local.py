@@ -6,12 +6,6 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from sklearn_ssp.annotation import Annotation, object_array
-from sklearn_ssp.core.calibration import fit_sharpness
-from sklearn_ssp.core.kernels import cross_entropy, softmax
-from sklearn_ssp.core.layers import Pass, Proteins, Weights
-from sklearn_ssp.core.threads import map_in_groups, single_threaded_blas
-from sklearn_ssp.core.training import Objective, Schedule, train
-from sklearn_ssp.core.trunk import Trunk
 from sklearn_ssp.errors import InputError
 from sklearn_ssp.estimators.base import FLAG, POSITIVE_COUNT, StatesMixin
 from sklearn_ssp.estimators.network import NetworkEstimator
@@ -19,6 +13,12 @@ from sklearn_ssp.estimators.results import annotate, in_three_states
 from sklearn_ssp.estimators.targets import Lesson, allowed_states
 from sklearn_ssp.features import Features
 from sklearn_ssp.model_selection import cluster_codes, cluster_folds
+from sklearn_ssp.nn.calibration import fit_sharpness
+from sklearn_ssp.nn.kernels import cross_entropy, softmax
+from sklearn_ssp.nn.layers import Pass, Proteins, Weights
+from sklearn_ssp.nn.training import Objective, Schedule, train
+from sklearn_ssp.nn.trunk import Trunk
+from sklearn_ssp.runtime.parallel import map_in_groups, single_threaded_blas
 
 _MIN_FOLDS = 4
 _SECOND_WINDOW, _SECOND_HIDDEN = 15, 16

@@ -8,10 +8,6 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils import check_scalar
 
 from sklearn_ssp.alphabet import encode_sequence
-from sklearn_ssp.core.layers import Proteins, Weights
-from sklearn_ssp.core.threads import count_threads, parallel_map
-from sklearn_ssp.core.training import Objective, Schedule, train
-from sklearn_ssp.core.trunk import Trunk
 from sklearn_ssp.estimators.base import (
     COUNT,
     FLAG,
@@ -23,7 +19,11 @@ from sklearn_ssp.estimators.base import (
 )
 from sklearn_ssp.estimators.targets import Lesson
 from sklearn_ssp.features import Features
+from sklearn_ssp.nn.layers import Proteins, Weights
+from sklearn_ssp.nn.training import Objective, Schedule, train
+from sklearn_ssp.nn.trunk import Trunk
 from sklearn_ssp.progress import fraction_bar
+from sklearn_ssp.runtime.parallel import count_threads, parallel_map
 
 _PAPER_ENCODING, _FEATURE_ENCODING = 3, 32
 # With fewer activations in a step, threads lose more to the interpreter lock than they gain.

@@ -13,15 +13,15 @@ from sklearn.utils.validation import has_fit_parameter
 
 from sklearn_ssp.alphabet import STATES, encode_states
 from sklearn_ssp.annotation import Annotation, object_array
-from sklearn_ssp.core.calibration import apply_logistic, fit_logistic
-from sklearn_ssp.core.decoding import best_states
-from sklearn_ssp.core.threads import parallel_map, single_threaded_blas
+from sklearn_ssp.energy.decoding import best_states
 from sklearn_ssp.errors import InputError
 from sklearn_ssp.estimators.base import ProteinEstimator, StatesMixin
 from sklearn_ssp.estimators.results import annotate
 from sklearn_ssp.estimators.targets import scored_rows
 from sklearn_ssp.features import Features
 from sklearn_ssp.model_selection import cluster_codes
+from sklearn_ssp.nn.calibration import apply_logistic, fit_logistic
+from sklearn_ssp.runtime.parallel import parallel_map, single_threaded_blas
 
 _NEVER_SEEN = 1e6  # The price of a state that is not among the classifier's classes.
 

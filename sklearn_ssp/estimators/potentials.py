@@ -8,9 +8,6 @@ from numpy.lib.stride_tricks import sliding_window_view
 from sklearn.utils.validation import check_is_fitted
 
 from sklearn_ssp.alphabet import STATES, encode_sequence, encode_states
-from sklearn_ssp.core.gapless import Library, make_library, thread
-from sklearn_ssp.core.potentials import Geometry, Tables, invert, measure, mounting_energies
-from sklearn_ssp.core.threads import parallel_map
 from sklearn_ssp.errors import InputError
 from sklearn_ssp.estimators.base import (
     NUMBER,
@@ -21,7 +18,10 @@ from sklearn_ssp.estimators.base import (
 from sklearn_ssp.estimators.feature_step import FeatureStepMixin
 from sklearn_ssp.features import Features, as_features, make_features
 from sklearn_ssp.model_selection import cluster_codes, cluster_folds
+from sklearn_ssp.potentials.gapless import Library, make_library, thread
+from sklearn_ssp.potentials.tables import Geometry, Tables, invert, measure, mounting_energies
 from sklearn_ssp.progress import progress_bar
+from sklearn_ssp.runtime.parallel import parallel_map
 
 _REACH = 4  # A residue's features are those of its neighbours this far to each side.
 

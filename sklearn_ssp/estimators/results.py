@@ -6,7 +6,7 @@ import numpy as np
 
 from sklearn_ssp.alphabet import DIRECTIONS, STATE_OF_STATE8, STATES, STATES8, decode_states
 from sklearn_ssp.annotation import Annotation
-from sklearn_ssp.core.decoding import best_states
+from sklearn_ssp.energy.decoding import best_states
 from sklearn_ssp.errors import InputError
 from sklearn_ssp.topology import Pair
 

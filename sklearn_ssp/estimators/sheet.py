@@ -12,24 +12,8 @@ from sklearn.base import clone
 
 from sklearn_ssp.alphabet import decode_states, encode_states
 from sklearn_ssp.annotation import Annotation, as_annotations, object_array
-from sklearn_ssp.core.compiled import new_stream
-from sklearn_ssp.core.decoding import most_probable
-from sklearn_ssp.core.energy import EXTENDED_RULES
-from sklearn_ssp.core.kernels import softmax
-from sklearn_ssp.core.layers import Pass, Proteins
-from sklearn_ssp.core.listed_network import ListedNetwork, listed_scores
-from sklearn_ssp.core.pair_calibration import UNCORRECTED, ScoredSample, rescaled
-from sklearn_ssp.core.pair_kernels import can_pair
-from sklearn_ssp.core.pair_network import PairNetwork, PairScorer, Scores, all_scores, merge
-from sklearn_ssp.core.pair_sampling import (
-    Examples,
-    PairLabels,
-    draw_examples,
-    sampling_rates,
-)
-from sklearn_ssp.core.threads import map_in_groups
-from sklearn_ssp.core.training import Objective, Schedule
-from sklearn_ssp.core.trunk import Trunk
+from sklearn_ssp.energy.decoding import most_probable
+from sklearn_ssp.energy.terms import EXTENDED_RULES
 from sklearn_ssp.errors import InputError
 from sklearn_ssp.estimators.base import COUNT, FLAG, NUMBER, POSITIVE_COUNT, PROBABILITY, or_none
 from sklearn_ssp.estimators.network import NetworkEstimator, fit_scaling
@@ -44,6 +28,23 @@ from sklearn_ssp.estimators.targets import (
 from sklearn_ssp.features import Features
 from sklearn_ssp.metrics import pair_f1_score
 from sklearn_ssp.model_selection import cluster_codes
+from sklearn_ssp.nn.kernels import softmax
+from sklearn_ssp.nn.layers import Pass, Proteins
+from sklearn_ssp.nn.training import Objective, Schedule
+from sklearn_ssp.nn.trunk import Trunk
+from sklearn_ssp.pairing.calibration import UNCORRECTED, ScoredSample, rescaled
+from sklearn_ssp.pairing.dense import PairNetwork, all_scores, merge
+from sklearn_ssp.pairing.listed import ListedNetwork, listed_scores
+from sklearn_ssp.pairing.rows import can_pair
+from sklearn_ssp.pairing.sampling import (
+    Examples,
+    PairLabels,
+    draw_examples,
+    sampling_rates,
+)
+from sklearn_ssp.pairing.scorer import PairScorer, Scores
+from sklearn_ssp.runtime.parallel import map_in_groups
+from sklearn_ssp.runtime.streams import new_stream
 
 MAX_MAP_LENGTH = 10_000
 _CALIBRATION_PROTEINS, _CALIBRATION_NEGATIVES = 500, 20

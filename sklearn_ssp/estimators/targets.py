@@ -8,10 +8,10 @@ from scipy.special import expit, logit
 
 from sklearn_ssp.alphabet import STATE_OF_STATE8, STATES8, STRAND, encode_states
 from sklearn_ssp.annotation import Annotation
-from sklearn_ssp.core.pair_network import PairScorer
-from sklearn_ssp.core.pair_sampling import PairLabels, make_pair_labels
 from sklearn_ssp.estimators.results import pair_rows
 from sklearn_ssp.features import Features
+from sklearn_ssp.pairing.sampling import PairLabels, make_pair_labels
+from sklearn_ssp.pairing.scorer import PairScorer
 
 _GUESSED_PARTNERS = 16
 

@@ -40,7 +40,7 @@ def match(y_true: Any, y_pred: Any, sample_weight: Any = None) -> list[Match]:
     return matches
 
 
-class Residues:
+class ScoredResidues:
     """The scored residues of all proteins, end to end."""
 
     def __init__(self, matches: Sequence[Match]) -> None:

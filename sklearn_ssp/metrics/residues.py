@@ -6,7 +6,7 @@ import numpy as np
 from sklearn import metrics
 
 from sklearn_ssp.alphabet import STATES
-from sklearn_ssp.metrics.matching import LETTERS, Residues, match
+from sklearn_ssp.metrics.matching import LETTERS, ScoredResidues, match
 
 _CODES = list(range(len(STATES)))
 
@@ -15,7 +15,7 @@ def _pool(
     y_true: Any, y_pred: Any, sample_weight: Any, field: str = "states"
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each combination of true and predicted state that occurs, once, with its summed weight."""
-    residues, size = Residues(match(y_true, y_pred, sample_weight)), len(LETTERS[field])
+    residues, size = ScoredResidues(match(y_true, y_pred, sample_weight)), len(LETTERS[field])
     true, predicted = residues.states(field)
     weights = None if sample_weight is None else residues.weights[residues.owners]
     totals = np.bincount(true * size + predicted, weights)
@@ -25,7 +25,7 @@ def _pool(
 def _pool_probabilities(
     y_true: Any, y_pred: Any, sample_weight: Any
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    residues = Residues(match(y_true, y_pred, sample_weight))
+    residues = ScoredResidues(match(y_true, y_pred, sample_weight))
     return residues.states()[0], residues.probabilities(), residues.weights[residues.owners]
 
 

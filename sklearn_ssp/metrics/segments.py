@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sklearn_ssp.alphabet import STATES
-from sklearn_ssp.metrics.matching import Residues, match
+from sklearn_ssp.metrics.matching import ScoredResidues, match
 
 
 class _Overlaps(NamedTuple):
@@ -47,11 +47,11 @@ def allowance_refine(pairs: _Overlaps, scale: float = 1.0) -> np.ndarray:
 
 
 def _pooled_overlap(y_true: Any, y_pred: Any, sample_weight: Any, allowance: Callable) -> float:
-    residues = Residues(match(y_true, y_pred, sample_weight))
+    residues = ScoredResidues(match(y_true, y_pred, sample_weight))
     return float(np.divide(*overlap(residues, allowance) @ residues.weights))
 
 
-def overlap(residues: Residues, allowance: Callable) -> np.ndarray:
+def overlap(residues: ScoredResidues, allowance: Callable) -> np.ndarray:
     """Two rows: each protein's sum, and its normaliser."""
     (true, predicted), cuts = residues.states(), _cuts(residues)
     true_starts, predicted_starts = (
@@ -80,7 +80,7 @@ def overlap(residues: Residues, allowance: Callable) -> np.ndarray:
     )
 
 
-def _cuts(residues: Residues) -> np.ndarray:
+def _cuts(residues: ScoredResidues) -> np.ndarray:
     """The residues that start a protein, or follow a break or an unscored residue."""
     cuts = np.append(True, ~residues.scored)
     for start, truth in zip(np.cumsum([0, *residues.lengths]), residues.truths, strict=False):

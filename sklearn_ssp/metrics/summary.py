@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.utils import check_scalar
 
 from sklearn_ssp.alphabet import STATES
-from sklearn_ssp.metrics.matching import Match, Residues, match
+from sklearn_ssp.metrics.matching import Match, ScoredResidues, match
 from sklearn_ssp.metrics.pairs import count_residue_pairs, count_strand_pairs
 from sklearn_ssp.metrics.segments import allowance_99, allowance_refine, overlap
 from sklearn_ssp.model_selection import cluster_codes
@@ -58,7 +58,7 @@ def summarise(
 
 
 def _state_terms(matches: list[Match]) -> Iterator[tuple]:
-    residues = Residues(matches)
+    residues = ScoredResidues(matches)
     true, predicted = residues.states()
     counted = {f"q{state.lower()}": true == code for code, state in enumerate(STATES)}
     for name, own in {"q3": np.ones(len(true), dtype=bool), **counted}.items():
@@ -68,7 +68,7 @@ def _state_terms(matches: list[Match]) -> Iterator[tuple]:
 
 
 def _q8_terms(matches: list[Match]) -> Iterator[tuple]:
-    residues = Residues(matches)
+    residues = ScoredResidues(matches)
     true, predicted = residues.states("states8")
     yield "q8", residues.sums(true == predicted), residues.sums(np.ones(len(true)))
 

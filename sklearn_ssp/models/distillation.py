@@ -9,11 +9,9 @@ from sklearn.base import clone
 from sklearn.utils import check_scalar
 
 from sklearn_ssp.annotation import Annotation
-from sklearn_ssp.core.mutation import cumulative
-from sklearn_ssp.core.pair_network import PairScorer
 from sklearn_ssp.errors import InputError
 from sklearn_ssp.esm.checkpoints import find_checkpoint
-from sklearn_ssp.esm.profiles import Profiler
+from sklearn_ssp.esm.profiles import ProfileHead
 from sklearn_ssp.estimators.annealing import EnergyAnnealingPredictor
 from sklearn_ssp.estimators.base import POSITIVE_COUNT
 from sklearn_ssp.estimators.local import LocalSSClassifier
@@ -27,6 +25,8 @@ from sklearn_ssp.estimators.targets import (
 )
 from sklearn_ssp.features import Features
 from sklearn_ssp.models.streaming import pieces_of
+from sklearn_ssp.nn.mutation import cumulative
+from sklearn_ssp.pairing.scorer import PairScorer
 from sklearn_ssp.progress import progress_bar
 
 _LABELS_SHARE = 0.1  # Of each target. The teachers have the rest.
@@ -74,8 +74,8 @@ def distil(
     student, X = clone(student), list(X) if isinstance(X, Iterator) else X
     proteins, labels = student._begin_fit(X, y)
     require_pairs(labels)
-    profilers = [None] * (len(teachers) - 1) + [_profiler(teachers[-1])]
-    opinions = map(partial(_consult, X=X, verbose=student.verbose), teachers, profilers)
+    profile_heads = [None] * (len(teachers) - 1) + [_profile_head(teachers[-1])]
+    opinions = map(partial(_consult, X=X, verbose=student.verbose), teachers, profile_heads)
     shares = (1 - _LABELS_SHARE) * shares / shares.sum()
     lessons = [_lesson(shares, *one) for one in zip(labels, *opinions, strict=True)]
 
@@ -122,19 +122,21 @@ def _check_teachers(teachers: Any) -> None:
             )
 
 
-def _profiler(teacher: Any) -> Profiler | None:
+def _profile_head(teacher: Any) -> ProfileHead | None:
     for embedder in embedders_of(teacher):
         checkpoint = find_checkpoint(embedder.model, embedder.weights)
         if checkpoint.width == last_step(teacher)[0].n_residue_features_:
-            return Profiler(checkpoint)
+            return ProfileHead(checkpoint)
     return None
 
 
-def _consult(teacher: Any, profiler: Profiler | None, X: Any, verbose: bool | None) -> list[tuple]:
+def _consult(
+    teacher: Any, profile_head: ProfileHead | None, X: Any, verbose: bool | None
+) -> list[tuple]:
     """For each protein, the teacher's eight states, its pairs, and any profile."""
 
     def opinion(scorer: PairScorer, protein: Features, local: Annotation) -> tuple:
-        profile = cumulative(profiler(protein)) if profiler else None
+        profile = cumulative(profile_head(protein)) if profile_head else None
         return local.probabilities8, guess_pairs(scorer, _PAIR_FLOOR), profile
 
     opinions = []

@@ -2,6 +2,7 @@
 
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
+from copy import deepcopy
 from dataclasses import replace
 from itertools import chain
 from typing import Any
@@ -12,7 +13,7 @@ from sklearn.pipeline import Pipeline
 
 from sklearn_ssp.annotation import Annotation, object_array
 from sklearn_ssp.errors import InputError
-from sklearn_ssp.estimators.parts import embedders_of, last_step
+from sklearn_ssp.estimators.parts import adjust, embedders_of, last_step
 from sklearn_ssp.features import as_column, as_features
 from sklearn_ssp.metrics import q3_score
 
@@ -33,9 +34,11 @@ def predict_stream(
         chunks = _chunks(records, _chunk_size(model))
         batches = ((chunk, model.predict([record[1] for record in chunk])) for chunk in chunks)
     else:
-        from sklearn_ssp.models.cluster import predict_chunks  # It needs the extra.
+        from sklearn_ssp.runtime.dask import predict_chunks  # It needs the extra.
 
-        batches = predict_chunks(model, _chunks(records, _THREADS_SHARE), client)
+        batches = predict_chunks(
+            adjust(deepcopy(model), True, n_jobs=1), _chunks(records, _THREADS_SHARE), client
+        )
     with closing(batches):
         for chunk, results in batches:
             for record, result in zip(chunk, results, strict=True):

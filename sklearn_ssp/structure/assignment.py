@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 
-class Residues(NamedTuple):
+class StructureResidues(NamedTuple):
     """The protein residues of all chains, end to end."""
 
     sequence: str
@@ -18,6 +18,6 @@ class Residues(NamedTuple):
 
 
 class Assignment(NamedTuple):
-    residues: Residues
+    residues: StructureResidues
     states8: str
     bridges: np.ndarray  # Rows (i, j, index of the direction), with i < j.

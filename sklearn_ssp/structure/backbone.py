@@ -5,7 +5,7 @@ from math import nan
 import numpy as np
 
 from sklearn_ssp.errors import InputError
-from sklearn_ssp.structure.assignment import Residues
+from sklearn_ssp.structure.assignment import StructureResidues
 from sklearn_ssp.structure.atoms import CA, OXYGEN, C, N
 from sklearn_ssp.structure.formats import explain_no_atoms
 from sklearn_ssp.structure.mmcif import is_mmcif, read_mmcif
@@ -16,7 +16,7 @@ _CARBONYL = 1.231
 _MOST_LISTED = 3
 
 
-def read_backbone(text: str, is_assembly: bool = False) -> tuple[Residues, np.ndarray]:
+def read_backbone(text: str, is_assembly: bool = False) -> tuple[StructureResidues, np.ndarray]:
     """The structure's residues, and their atoms N, CA, C and O, with NaN for missing ones."""
     entry = read_mmcif(text) if is_mmcif(text) else read_pdb(text)
     if not entry.models:
@@ -27,7 +27,7 @@ def read_backbone(text: str, is_assembly: bool = False) -> tuple[Residues, np.nd
     lengths = [length for polymer in polymers for length in polymer.run_lengths]
     segments = np.repeat(np.arange(len(lengths)), lengths)
     _add_oxygens(atoms, segments)
-    residues = Residues(
+    residues = StructureResidues(
         "".join(polymer.sequence for polymer in polymers),
         [polymer.name for polymer in polymers],
         np.cumsum([0, *(len(polymer.sequence) for polymer in polymers)]),

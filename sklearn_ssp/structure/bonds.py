@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial import KDTree
 
-from sklearn_ssp.core.compiled import kernel, step
-from sklearn_ssp.structure.assignment import Residues
+from sklearn_ssp.runtime.compiled import kernel, step
+from sklearn_ssp.structure.assignment import StructureResidues
 from sklearn_ssp.structure.atoms import CA, OXYGEN, C, N
 from sklearn_ssp.structure.backbone import unit
 
@@ -24,7 +24,7 @@ class Bonds(NamedTuple):
         return (self.acceptors[donors] == acceptors[:, None]).any(axis=1)
 
 
-def find_bonds(residues: Residues, atoms: np.ndarray) -> Bonds:
+def find_bonds(residues: StructureResidues, atoms: np.ndarray) -> Bonds:
     hydrogens = np.full((len(atoms), 3), np.nan)
     hydrogens[1:] = atoms[1:, N] + unit(atoms[:-1, C] - atoms[:-1, OXYGEN])
     hydrogens[1:][np.diff(residues.segments) > 0] = np.nan

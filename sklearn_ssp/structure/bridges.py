@@ -12,7 +12,7 @@ _LONG_STEP, _SHORT_STEP = 5, 2
 
 
 @dataclass
-class Ladder:
+class BridgeRun:
     """From the bridge `first` to the bridge `last`, each (i, j)."""
 
     parallel: bool
@@ -39,17 +39,17 @@ def find_bridges(bonds: Bonds, segments: np.ndarray) -> np.ndarray:
     return np.column_stack([i, j, parallel])[unbroken & (parallel | antiparallel)]
 
 
-def link_ladders(bridges: np.ndarray, segments: np.ndarray) -> list[Ladder]:
-    straight: list[Ladder] = []
-    awaiting: dict[tuple[int, int, int], Ladder] = {}
+def link_ladders(bridges: np.ndarray, segments: np.ndarray) -> list[BridgeRun]:
+    straight: list[BridgeRun] = []
+    awaiting: dict[tuple[int, int, int], BridgeRun] = {}
     for i, j, parallel in bridges.tolist():
         if (ladder := awaiting.pop((i, j, parallel), None)) is None:
-            straight.append(ladder := Ladder(bool(parallel), (i, j), (i, j)))
+            straight.append(ladder := BridgeRun(bool(parallel), (i, j), (i, j)))
         ladder.last = i, j
         awaiting[i + 1, j + 1 if parallel else j - 1, parallel] = ladder
 
-    linked: list[Ladder] = []
-    within_reach: list[Ladder] = []
+    linked: list[BridgeRun] = []
+    within_reach: list[BridgeRun] = []
     for ladder in straight:
         within_reach = [one for one in within_reach if one.steps_to(*ladder.first)[0] <= _LONG_STEP]
         for earlier in within_reach:
@@ -62,7 +62,7 @@ def link_ladders(bridges: np.ndarray, segments: np.ndarray) -> list[Ladder]:
     return linked
 
 
-def _bulges_into(earlier: Ladder, later: Ladder, segments: np.ndarray) -> bool:
+def _bulges_into(earlier: BridgeRun, later: BridgeRun, segments: np.ndarray) -> bool:
     along, across = steps = earlier.steps_to(*later.first)
     return (
         earlier.parallel == later.parallel

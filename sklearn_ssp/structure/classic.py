@@ -6,7 +6,7 @@ import numpy as np
 
 from sklearn_ssp.alphabet import STATES8
 from sklearn_ssp.errors import InputError
-from sklearn_ssp.structure.assignment import Assignment, Residues
+from sklearn_ssp.structure.assignment import Assignment, StructureResidues
 from sklearn_ssp.structure.atoms import FARTHEST
 
 TABLE_HEADER = "  #  RESIDUE AA"
@@ -47,7 +47,7 @@ def _parse(lines: list[str]) -> Assignment:
         for k, name in enumerate(names)
         if not k or name != names[k - 1] or numbers[k] in after_end
     ]
-    residues = Residues(
+    residues = StructureResidues(
         # Small letters are the cysteines of disulfide bonds.
         "".join("C" if row[_LETTER].islower() else row[_LETTER] for row in rows),
         [names[start] for start in starts],

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sklearn_ssp.structure.assignment import Assignment, Residues
+from sklearn_ssp.structure.assignment import Assignment, StructureResidues
 from sklearn_ssp.structure.backbone import unit
 from sklearn_ssp.structure.bonds import Bonds, find_bonds
 from sklearn_ssp.structure.bridges import find_bridges, link_ladders
@@ -13,7 +13,7 @@ _HELICES = ((4, "H", "CEBH"), (3, "G", "CG"), (5, "I", "CHI"))
 _BEND = np.cos(np.radians(70))
 
 
-def assign(residues: Residues, atoms: np.ndarray) -> Assignment:
+def assign(residues: StructureResidues, atoms: np.ndarray) -> Assignment:
     bonds, segments = find_bonds(residues, atoms), residues.segments
     bridges = find_bridges(bonds, segments)
     states = np.full(len(segments), "C")
@@ -37,7 +37,7 @@ def _turn_starts(bonds: Bonds, segments: np.ndarray, size: int) -> np.ndarray:
     return starts[bonds.between(starts, starts + size)]
 
 
-def _bends(residues: Residues) -> np.ndarray:
+def _bends(residues: StructureResidues) -> np.ndarray:
     headings = unit(residues.alpha_carbons[2:] - residues.alpha_carbons[:-2])
     cosines = (headings[:-2] * headings[2:]).sum(axis=1)
     return 2 + np.flatnonzero((cosines < _BEND) & (residues.segments[:-4] == residues.segments[4:]))

@@ -1,1 +1,0 @@
-"""Numerical cores: arrays in, arrays out. Nothing here is public."""

@@ -1,0 +1,1 @@
+"""Krogh and Riis's energy: its terms, searches, learning rule and evidence."""

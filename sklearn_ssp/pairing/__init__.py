@@ -1,0 +1,1 @@
+"""The pair networks: dense and listed, with their sampling, scores and calibration."""

@@ -1,0 +1,1 @@
+"""Knowledge-based potentials, and threading sequences onto structures with them."""
