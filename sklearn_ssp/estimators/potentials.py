@@ -20,10 +20,11 @@ from sklearn_ssp.features import Features, as_features, make_features
 from sklearn_ssp.model_selection import cluster_codes, cluster_folds
 from sklearn_ssp.potentials.gapless import Library, make_library, thread
 from sklearn_ssp.potentials.tables import Geometry, Tables, invert, measure, mounting_energies
+from sklearn_ssp.potentials.units import check_angstroms
 from sklearn_ssp.progress import progress_bar
 from sklearn_ssp.runtime.parallel import parallel_map
 
-_REACH = 4  # A residue's features are those of its neighbours this far to each side.
+_HALF_WIDTH = 4  # A residue's features are those of its neighbours this far to each side.
 
 
 class _Template(NamedTuple):
@@ -129,13 +130,11 @@ class ThreadingPotentials(FeatureStepMixin, ProteinEstimator, auto_wrap_output_k
             if label.coordinates is None:
                 continue
             coordinates = np.where(label.scored[:, None], label.coordinates, np.nan)
-            bonds = np.linalg.norm(np.diff(coordinates, axis=0), axis=1)
-            if len(bonds := bonds[np.isfinite(bonds)]):
-                if not 2.5 < (usual := np.median(bonds)) < 4.5:
-                    raise InputError(
-                        f"y[{k}]: neighbouring C-alpha atoms lie {usual:.2g} apart, not 3.8: "
-                        "coordinates must be in angstroms, with NaN where they are missing"
-                    )
+            try:
+                check_angstroms(coordinates, "with NaN where they are missing")
+            except InputError as error:
+                raise InputError(f"y[{k}]: {error}") from None
+            if np.isfinite(np.diff(coordinates, axis=0)).all(axis=1).any():  # Two atoms in a row.
                 geometry = measure(encode_sequence(proteins[k].sequence), coordinates)
                 states = np.where(label.scored, encode_states(label.states), -1)
                 templates[k] = _Template(geometry, states)
@@ -170,8 +169,8 @@ class ThreadingPotentials(FeatureStepMixin, ProteinEstimator, auto_wrap_output_k
         def features_of(sequence: str) -> np.ndarray:
             shares = thread(encode_sequence(sequence), library, self.window_).astype(np.float32)
             bar.update()
-            padded = np.pad(shares, [(_REACH, _REACH), (0, 0)])
-            return sliding_window_view(padded, 2 * _REACH + 1, axis=0).reshape(len(shares), -1)
+            padded = np.pad(shares, [(_HALF_WIDTH, _HALF_WIDTH), (0, 0)])
+            return sliding_window_view(padded, 2 * _HALF_WIDTH + 1, axis=0).reshape(len(shares), -1)
 
         with progress_bar(self.verbose, "Threading", total=len(sequences), unit=" proteins") as bar:
             arrays = parallel_map(features_of, sequences, self.n_jobs, shared=True)
@@ -202,5 +201,6 @@ class ThreadingPotentials(FeatureStepMixin, ProteinEstimator, auto_wrap_output_k
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """The features' names: ``x0``... for given ones, then ``H-4`` to ``C+4``."""
         given = [f"x{k}" for k in range(getattr(self, "n_given_features_", 0))]
-        own = [f"{state}{offset:+d}" for state in STATES for offset in range(-_REACH, _REACH + 1)]
+        offsets = range(-_HALF_WIDTH, _HALF_WIDTH + 1)
+        own = [f"{state}{offset:+d}" for state in STATES for offset in offsets]
         return np.array(given + own, object)

@@ -9,8 +9,8 @@ from scipy.special import logsumexp
 from sklearn_ssp.alphabet import UNKNOWN
 from sklearn_ssp.runtime.compiled import vector_kernel
 
-# A block of the sequence meets a tile of the library at a time, so both stay in the cache. Starting
-# afresh at each block also keeps rounding from building up in the running products.
+# One block of the sequence is scored on one tile of the library at a time, so both stay in the
+# cache. Starting afresh at each block also keeps rounding from building up in the running products.
 _BLOCK, _TILE = 128, 1024
 _LARGEST_EXPONENT = 70.0  # Of a window's weight, which must fit single precision.
 
@@ -31,7 +31,7 @@ def make_library(
     """From each template's energies over the temperature, and its states (-1 where unknown)."""
     logs, codes = [], []
     for energy, state in zip(energies, states, strict=True):
-        # No position may attract every sequence, so its mean factor is made 1.
+        # Each position's mean factor is made 1, so that none is favoured by every sequence.
         logs += [-energy - logsumexp(-energy, b=background, axis=1, keepdims=True)]
         logs += [np.zeros((window // 2, UNKNOWN))]
         codes += [state, np.full(window // 2, -1)]

@@ -14,10 +14,10 @@ SHORT_RANGE_EDGES = {
     3: np.concatenate([np.arange(-10.5, -4.9, 1.0), [0], np.arange(5.5, 10.6, 1.0)]),
     4: np.arange(5.5, 14.0, 1.0),
 }
-# In angstroms: side chains are points this far out from their C-alpha, which touch within a reach.
+# In angstroms: a side chain's distance from its C-alpha, and the most between two in contact.
 _SIDE_CHAIN_LENGTH, _CONTACT_DISTANCE = 3.0, 9.0
 _CONTACT_SEPARATION, _MOST_CONTACTS = 3, 18
-# A residue lies in 12 fragments and has about 10 contacts, which tell much the same story.
+# A residue lies in 12 fragments and has about 10 contacts, which are correlated: so take means.
 _FRAGMENT_SHARE, _CONTACT_SHARE = 1 / 12, 1 / 10
 _LONGEST_BOND = 4.5
 # Each bin starts with this many residues of average composition, which keeps rare bins near zero.
@@ -25,7 +25,7 @@ _PSEUDO_COUNTS = 100
 
 
 class Geometry(NamedTuple):
-    """What the potentials see of one chain."""
+    """The measurements of one chain that the potentials depend on."""
 
     codes: np.ndarray
     bins: dict[int, np.ndarray]  # For each gap, the bin of the fragment from each i, or -1.

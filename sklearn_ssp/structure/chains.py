@@ -11,15 +11,13 @@ from sklearn_ssp.alphabet import DIRECTIONS, check_sequence, reduce_states
 from sklearn_ssp.annotation import Annotation
 from sklearn_ssp.errors import InputError, Notice, OnError, report
 from sklearn_ssp.io.files import PathLike, open_text
+from sklearn_ssp.potentials.units import check_angstroms
 from sklearn_ssp.structure.assignment import Assignment
 from sklearn_ssp.structure.backbone import read_backbone
 from sklearn_ssp.structure.classic import TABLE_HEADER, read_classic
 from sklearn_ssp.structure.formats import ENDING, check_format, names_assembly
 from sklearn_ssp.structure.states import assign
 from sklearn_ssp.topology import Pair
-
-_ALPHA_STEPS = (2.5, 4.5)  # A chain's median distance between neighbours, with a wide margin.
-_FEWEST_STEPS = 4
 
 
 def annotate_structure(path: PathLike, on_error: OnError = None) -> list[Annotation]:
@@ -117,9 +115,4 @@ def _annotate(assignment: Assignment, chain: int, name: str) -> Annotation:
 def _check_backbone(alpha_carbons: np.ndarray, complete: np.ndarray) -> None:
     if complete.mean() < 0.5:
         raise InputError("it has only C-alpha atoms, and hydrogen bonds need N and C too")
-    steps = np.linalg.norm(np.diff(alpha_carbons, axis=0), axis=1)
-    if len(steps) >= _FEWEST_STEPS and not _ALPHA_STEPS[0] < np.median(steps) < _ALPHA_STEPS[1]:
-        raise InputError(
-            f"neighbouring residues lie {np.median(steps):.1f} apart, not 3.8: the coordinates "
-            "must be in angstroms, and in the columns that the format gives them"
-        )
+    check_angstroms(alpha_carbons, "and in the columns that the format gives them")
