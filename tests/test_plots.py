@@ -5,6 +5,7 @@ from itertools import combinations
 import numpy as np
 import pytest
 from matplotlib import pyplot
+from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import make_pipeline
 from toys import small_stack
 
@@ -23,7 +24,7 @@ def close_figures():
 
 
 @pytest.fixture(scope="module")
-def stack(train):
+def annealer(train):
     return make_pipeline(small_stack()).fit(*train)
 
 
@@ -64,10 +65,10 @@ def test_real_sheets_lie_flat_in_register_without_overlap():
     assert n_beside > 0.85 * n_pairs
 
 
-def test_figure_three_has_truth_above_and_scores_below(stack, unseen):
+def test_figure_three_has_truth_above_and_scores_below(annealer, unseen):
     sequence, truth = unseen[0][0], unseen[1][0]
-    display = plot.PairMapDisplay.from_estimator(stack, sequence, truth, calibrated=False)
-    expected = stack[-1].sheet_.score_pairs([sequence])[0].max(axis=0)
+    display = plot.PairMapDisplay.from_estimator(annealer, sequence, truth, calibrated=False)
+    expected = annealer[-1].sheet_.score_pairs([sequence])[0].max(axis=0)
     np.testing.assert_array_equal(display.image_.get_array(), np.tril(expected))
     marks = {tuple(one.vertices[:4].mean(axis=0)) for one in display.ax_.collections[1].get_paths()}
     assert marks == {(pair.j + 1, pair.i + 1) for pair in truth.pairs}
@@ -101,18 +102,29 @@ def test_heat_maps_sort_rows_by_state_and_scale_their_own_block():
     assert image.get_array().tolist() == [[20, 5, 6], [7, 24, 9], [1, 2, 24]]
 
 
-def test_the_annealing_trace_cools_to_its_lowest_energy(stack, unseen):
-    display = plot.AnnealingDisplay.from_estimator(stack, unseen[0][:3])
+def test_the_annealing_trace_cools_to_its_lowest_energy(annealer, unseen):
+    display = plot.AnnealingDisplay.from_estimator(annealer, unseen[0][:3])
     assert (np.diff(display.temperatures) < 0).all()
     for line in display.lines_[:3]:
         assert line.get_ydata()[-1] == pytest.approx(line.get_ydata().min())
         assert line.get_ydata()[-1] < line.get_ydata()[0]
 
 
-def test_the_swarm_trace_is_found_inside_a_model(stack):
+def test_the_swarm_trace_is_found_inside_a_model(annealer):
     X = make_features(["MKVL" * 5, "GGSP" * 5], np.random.default_rng(0).random((2, 20, 3)))
     model = PerResidue(ELMPSOClassifier(n_estimators=2, n_steps=3)).fit(X, ["HECC" * 5] * 2)
     [first, *_] = plot.SwarmDisplay.from_estimator(make_pipeline(model)).lines_
     assert first.get_ydata().tolist() == model.estimator_.cost_history_[0].tolist()
     with pytest.raises(InputError, match="no ELMPSOClassifier"):
-        plot.SwarmDisplay.from_estimator(stack)
+        plot.SwarmDisplay.from_estimator(annealer)
+
+
+def test_displays_refuse_estimators_of_another_kind(annealer, unseen):
+    local, sheet = annealer[-1].local_, FrozenEstimator(annealer[-1].sheet_)
+    assert plot.PairMapDisplay.from_estimator(sheet, unseen[0][0]).scores.any()
+    with pytest.raises(InputError, match="LocalSSClassifier has no pair network"):
+        plot.PairMapDisplay.from_estimator(local, unseen[0][0])
+    with pytest.raises(InputError, match="TwoWindowSheetClassifier does not anneal"):
+        plot.AnnealingDisplay.from_estimator(sheet, unseen[0][:1])
+    with pytest.raises(InputError, match="without a swarm"):
+        plot.SwarmDisplay.from_estimator(ELMPSOClassifier(n_steps=0).fit(np.eye(4), [0, 1] * 2))

@@ -10,8 +10,8 @@ from sklearn.utils import check_consistent_length, check_scalar
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from sklearn_ssp.alphabet import STATES
 from sklearn_ssp.elm import machine as elm
+from sklearn_ssp.elm.class_scaling import class_factors
 from sklearn_ssp.elm.swarm import minimise
 from sklearn_ssp.estimators.base import (
     COUNT,
@@ -150,8 +150,12 @@ class ELMPSOClassifier(ClassifierMixin, Estimator):
             raise ValueError(f"y holds one class, {self.classes_[0]}: at least two are needed")
         groups = np.arange(len(X)) if groups is None else np.unique(groups, return_inverse=True)[1]
 
-        self.class_factors_ = self._class_factors(X.shape[1])
-        scaled = X if self.class_scaling is None else X * self.class_factors_[codes]
+        if self.class_scaling is None:
+            self.class_factors_, scaled = np.ones((1, X.shape[1])), X
+        else:
+            classes = self.classes_.tolist()
+            self.class_factors_ = class_factors(self.class_scaling, classes, X.shape[1])
+            scaled = X * self.class_factors_[codes]
         rng = self._new_rng()
         self.scaling_ = _mean_and_deviation(scaled)
         inputs = self._inputs(scaled, np.float32)
@@ -172,34 +176,6 @@ class ELMPSOClassifier(ClassifierMixin, Estimator):
         [sharpness] = fit_logistic(scores, codes[sample], _CALIBRATION_PENALTY)
         self.sharpness_ = max(sharpness, 0.01)  # Never so low that it reverses the vote.
         return self
-
-    def _class_factors(self, n_features: int) -> np.ndarray:
-        """What each feature is multiplied by: a row for each of `classes_`, or one row of ones."""
-        if self.class_scaling is None:
-            return np.ones((1, n_features))
-        factors = self.class_scaling
-        if not hasattr(factors, "keys"):
-            if np.shape(factors) != (len(STATES),):
-                raise ValueError(f"class_scaling must be three factors or a dict, not {factors!r}")
-            factors = dict(zip(STATES, factors, strict=True))
-        elif set(factors.keys()) == set(STATES):
-            factors = {state: factors[state] for state in STATES}
-        factors = dict(factors)
-        if missing := set(self.classes_.tolist()) - factors.keys():
-            raise ValueError(
-                f"class_scaling has no factor for the class {min(missing)!r}: a tuple serves the "
-                "labels H, E and C, and other labels need a dict in the order of their blocks. "
-                "Ensembles renumber H, E and C as 2, 1 and 0"
-            )
-        if n_features % len(factors):
-            raise ValueError(f"class_scaling cannot cut {n_features} features into equal blocks")
-        for factor in factors.values():
-            check_scalar(factor, "class_scaling", **POSITIVE_NUMBER)
-        blocks = [
-            [factor if owner == label else 1.0 for owner, factor in factors.items()]
-            for label in self.classes_
-        ]
-        return np.repeat(blocks, n_features // len(factors), axis=1)
 
     def _inputs(self, X: np.ndarray, dtype: type) -> np.ndarray:
         inputs: np.ndarray = np.ones((len(X), X.shape[1] + 1), dtype=dtype)
@@ -224,7 +200,7 @@ class ELMPSOClassifier(ClassifierMixin, Estimator):
         bound = np.float32(self.weight_scale / np.sqrt(n_inputs - 1))
 
         def weights_of(position: np.ndarray) -> np.ndarray:
-            """A particle is the number of neurons, and then the weights of as many as may be."""
+            """A particle holds the number of neurons, then weights for the largest number."""
             size = round(least + (most - least) * (float(position[0]) + 1) / 2)
             return bound * position[1 : 1 + size * n_inputs].reshape(size, n_inputs).T
 
@@ -284,7 +260,7 @@ class ELMPSOClassifier(ClassifierMixin, Estimator):
         return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        """A softmax of `decision_function`, with a sharpness fitted to the training rows."""
+        """A softmax of `decision_function`, with a temperature fitted to the training rows."""
         logits = self.decision_function(X) * self.sharpness_
         return expit(np.outer(logits, [-1, 1])) if logits.ndim == 1 else softmax(logits, axis=1)
 
@@ -297,7 +273,7 @@ class ELMPSOClassifier(ClassifierMixin, Estimator):
 
 
 def _mean_and_deviation(X: np.ndarray) -> np.ndarray:
-    """What `StandardScaler` finds, which would take a tenth of a single machine's time."""
+    """As `StandardScaler`, which would add a tenth to the time of fitting one machine."""
     centred = X - (mean := X.mean(axis=0))
     deviation = np.sqrt(np.einsum("rf,rf->f", centred, centred) / len(X))
     return np.array([mean, np.where(deviation > 1e-10 * np.abs(mean), deviation, 1)])

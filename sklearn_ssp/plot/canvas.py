@@ -72,7 +72,7 @@ def set_title(ax: Any, title: str | None) -> None:
 
 
 def to_svg(drawing: Drawing) -> str:
-    """Each shape's details ride in ``data-tip``. The plotting area has the class ``area``."""
+    """Each shape's details stand in ``data-tip``. The plotting area has the class ``area``."""
     size = np.array(drawing.inches) * _PIXELS_AN_INCH
     origin = np.array([drawing.x_limits[0], drawing.y_limits[1]])
     scale = size / (np.array([drawing.x_limits[1], drawing.y_limits[0]]) - origin)

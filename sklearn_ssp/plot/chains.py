@@ -9,7 +9,9 @@ from matplotlib.colors import PowerNorm
 
 from sklearn_ssp.annotation import Annotation, as_annotations
 from sklearn_ssp.errors import InputError
-from sklearn_ssp.estimators.parts import last_step
+from sklearn_ssp.estimators.annealing import EnergyAnnealingPredictor
+from sklearn_ssp.estimators.parts import last_step, unwrapped
+from sklearn_ssp.estimators.sheet import TwoWindowSheetClassifier
 from sklearn_ssp.plot.canvas import paint
 from sklearn_ssp.plot.display import Display
 from sklearn_ssp.plot.pair_map import draw_pair_map, pair_marks
@@ -115,13 +117,13 @@ class PairMapDisplay(Display):
         return self
 
     def _shade(self, scores: np.ndarray) -> None:
-        # A cell takes its highest score, because shrinking an image would wash out thin ladders.
+        # A cell takes its highest score, because shrinking an image would hide thin ladders.
         cell = -(-len(scores) // _MOST_CELLS_ACROSS)
         starts = np.arange(0, len(scores), cell)
         rows = np.maximum.reduceat(np.tril(scores, -1), starts, axis=0)
         cells, end = np.maximum.reduceat(rows, starts, axis=1), cell * len(starts) + 0.5
         extent = (0.5, end, end, 0.5)
-        # Probabilities are nearly all small, and need a scale that brings the small ones out.
+        # Probabilities are nearly all small, so a square-root scale makes them visible.
         scale = PowerNorm(0.5 if scores.mean() < 0.05 else 1, 0, 1)
         self.image_ = self.ax_.imshow(cells, "Greys", scale, extent=extent, interpolation="nearest")
         bar = self.ax_.inset_axes([1.03, 0.25, 0.03, 0.5])
@@ -144,13 +146,14 @@ class PairMapDisplay(Display):
         calibrated: bool = True,
         ax: Any = None,
     ) -> Self:
-        """Show the map of a pair network, alone or in a stack, pipeline or search.
+        """Show the map of a pair network, alone or inside an annealer, pipeline or search.
 
         `calibrated=False` shows the network's own outputs, as the paper does.
         """
         final, X = last_step(estimator, _alone(sequence))
-        [prediction], sheet = final.predict(X), getattr(final, "sheet_", final)
-        if not hasattr(sheet, "score_pairs"):
-            raise InputError(f"a {type(final).__name__} has no pair network")
+        [prediction] = final.predict(X)
+        sheet = final.sheet_ if isinstance(final, EnergyAnnealingPredictor) else final
+        if not isinstance(sheet := unwrapped(sheet), TwoWindowSheetClassifier):
+            raise InputError(f"this {type(final).__name__} has no pair network")
         [scores] = (sheet.predict_proba if calibrated else sheet.score_pairs)(X)
         return cls(scores, truth=truth, prediction=prediction).plot(ax)

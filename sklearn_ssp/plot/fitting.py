@@ -4,11 +4,16 @@ from typing import Any, Self
 
 import numpy as np
 from matplotlib.ticker import MaxNLocator
+from sklearn.utils.validation import check_is_fitted
 
 from sklearn_ssp.alphabet import STATES, encode_states
 from sklearn_ssp.annotation import as_annotations
+from sklearn_ssp.elm.class_scaling import class_factors
 from sklearn_ssp.errors import InputError
+from sklearn_ssp.estimators.annealing import EnergyAnnealingPredictor
+from sklearn_ssp.estimators.elm import ELMPSOClassifier
 from sklearn_ssp.estimators.parts import last_step
+from sklearn_ssp.estimators.per_residue import PerResidue
 from sklearn_ssp.estimators.targets import scored_rows
 from sklearn_ssp.features import as_features
 from sklearn_ssp.plot.canvas import new_axes
@@ -29,7 +34,7 @@ class FeatureMapDisplay(Display):
         H, E or C for each row.
     class_scaling : three numbers, optional
         Multiply each row's own third of the features by its state's factor, as the paper's
-        figure 2 does. That writes the label into the picture.
+        figure 2 does. The contrast between states then comes from the labels.
     """
 
     def __init__(self, features: Any, states: str, *, class_scaling: Any = None) -> None:
@@ -43,10 +48,7 @@ class FeatureMapDisplay(Display):
         order = np.argsort(codes, kind="stable")[:: -(-len(codes) // _MOST_ROWS)]
         rows, codes, width = features[order].astype(float), codes[order], features.shape[1]
         if self.class_scaling is not None:
-            if width % len(STATES) or np.shape(self.class_scaling) != (len(STATES),):
-                raise InputError("class_scaling needs three factors, and three equal blocks")
-            is_own = np.arange(width) * len(STATES) // width == codes[:, None]
-            rows *= np.where(is_own, np.take(self.class_scaling, codes)[:, None], 1)
+            rows *= class_factors(self.class_scaling, STATES, width)[codes]
         self.ax_ = ax = ax or new_axes((5.0, 4.5))
         extent = (0.5, width + 0.5, len(rows), 0)
         self.image_ = ax.imshow(rows, "cividis", aspect="auto", extent=extent, interpolation="none")
@@ -98,9 +100,9 @@ class AnnealingDisplay(Display):
 
     @classmethod
     def from_estimator(cls, estimator: Any, X: Any, *, ax: Any = None) -> Self:
-        """Anneal the proteins `X` with a stack, alone or in a pipeline or search."""
+        """Anneal the proteins `X` with an `EnergyAnnealingPredictor`, or its pipeline or search."""
         final, X = last_step(estimator, X)
-        if not hasattr(final, "trace"):
+        if not isinstance(final, EnergyAnnealingPredictor):
             raise InputError(f"a {type(final).__name__} does not anneal")
         temperatures, energies = final.trace(X)
         return cls(temperatures, energies / np.c_[list(map(len, as_features(X)))]).plot(ax)
@@ -129,10 +131,15 @@ class SwarmDisplay(Display):
     def from_estimator(cls, estimator: Any, *, ax: Any = None) -> Self:
         """Show a fitted `ELMPSOClassifier`, alone or inside `PerResidue`, pipelines or searches."""
         final, _ = last_step(estimator)
-        final, _ = last_step(getattr(final, "estimator_", final))
-        if not np.size(costs := getattr(final, "cost_history_", ())):
-            raise InputError("the model holds no ELMPSOClassifier that was fitted with a swarm")
-        return cls(costs).plot(ax)
+        if isinstance(final, PerResidue):
+            check_is_fitted(final)
+            final, _ = last_step(final.estimator_)
+        if not isinstance(final, ELMPSOClassifier):
+            raise InputError("the model holds no ELMPSOClassifier")
+        check_is_fitted(final)
+        if not final.cost_history_.size:
+            raise InputError("the ELMPSOClassifier was fitted without a swarm: its n_steps is 0")
+        return cls(final.cost_history_).plot(ax)
 
 
 def _traces(ax: Any, x: Any, rows: Any) -> list:
