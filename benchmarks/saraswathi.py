@@ -15,8 +15,9 @@ from sklearn_ssp import (
     make_features,
     metrics,
 )
-from sklearn_ssp.alphabet import decode_states, encode_states
+from sklearn_ssp.alphabet import STATES, decode_states, encode_states
 from sklearn_ssp.annotation import object_array
+from sklearn_ssp.elm.class_scaling import class_factors
 
 SEEDS = range(5)
 N_FOLDS = 10
@@ -89,7 +90,7 @@ def print_swarm_gain(X, y):
 
 def scaled_by_true_class(X, y):
     """Writes each residue's label into its features. No user can do this."""
-    factors = (1 + np.diag(SCALING) - np.eye(3)).repeat(9, axis=1)
+    factors = class_factors(SCALING, STATES, 27)
     arrays = [
         cell.per_residue * factors[encode_states(label.states)]
         for cell, label in zip(X[:, 0], y, strict=True)
@@ -97,24 +98,29 @@ def scaled_by_true_class(X, y):
     return make_features([cell.sequence for cell in X[:, 0]], arrays)
 
 
+def random_states(length, rng):
+    """Runs of three, since the decoder reports no shorter helix. The remainder is coil."""
+    return Annotation(decode_states(rng.integers(3, size=length // 3).repeat(3)).ljust(length, "C"))
+
+
 def print_class_scaling(X, y):
     rng = np.random.default_rng(0)
     sequences = [cell.sequence for cell in X[:, 0]]
     noise = make_features(sequences, [rng.random((len(one), 27)) for one in sequences])
-    dice = object_array(Annotation(decode_states(rng.integers(3, size=len(one)))) for one in y)
+    random_y = object_array(random_states(len(one), rng) for one in y)
 
     def q3(classifier, table, labels):
         return percent(metrics.q3_score(*few_proteins(classifier, table, labels)))
 
     classifiers = ELMPSOClassifier(), SVC(), GaussianNB()
     blind = ELMPSOClassifier(class_scaling=SCALING)
-    leaky, leaky_noise = scaled_by_true_class(X, y), scaled_by_true_class(noise, dice)
+    leaky, leaky_noise = scaled_by_true_class(X, y), scaled_by_true_class(noise, random_y)
     rows = [
         ("no scaling", *(q3(one, X, y) for one in classifiers)),
         ("blind: three copies vote", q3(blind, X, y), "", ""),
         ("test rows scaled by their true class", *(q3(one, leaky, y) for one in classifiers)),
-        ("the same on pure noise", *(q3(one, leaky_noise, dice) for one in classifiers)),
-        ("blind on pure noise", q3(blind, noise, dice), "", ""),
+        ("the same on pure noise", *(q3(one, leaky_noise, random_y) for one in classifiers)),
+        ("blind on pure noise", q3(blind, noise, random_y), "", ""),
         ("the paper's table 2", "94.4", "99.9", "99.6"),
     ]
     print_table(["Q3 with class scaling", "ELM-PSO", "SVM", "naive Bayes"], rows)
