@@ -28,6 +28,13 @@ def test_imports_point_down_the_map_of_the_code():
         assert not {part for part in used - {own} if rank[part] <= rank[own]}, path
 
 
+def test_the_public_names_load_on_first_use():
+    assert {"Annotation", "load_model"} < set(dir(sklearn_ssp))
+    assert [getattr(sklearn_ssp, name).__name__ for name in dir(sklearn_ssp)] == sklearn_ssp.__all__
+    script = "import sys, sklearn_ssp.cli; assert not {'numba', 'sklearn'} & {*sys.modules}"
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems keep the user's cache elsewhere")
 def test_a_read_only_install_caches_at_home_or_else_compiles_each_time(tmp_path):
     copy = shutil.copytree(
