@@ -1,5 +1,6 @@
 """Scale-out, on a cluster of two worker processes."""
 
+import operator
 import os
 import signal
 import subprocess
@@ -18,7 +19,7 @@ from sklearn_ssp import ESMEmbedder, InputError, load_model
 from sklearn_ssp.cli import main
 from sklearn_ssp.models import predict_stream
 from sklearn_ssp.runtime.dask import connect
-from sklearn_ssp.runtime.parallel import count_threads
+from sklearn_ssp.runtime.parallel import count_threads, parallel_map, uses_other_processes
 
 EXAMPLE = Path(__file__).parents[1] / "examples" / "proteins.fasta"
 
@@ -82,6 +83,32 @@ def test_joblib_runs_searches_and_prediction_there(client, train, unseen):
         stack.predict(unseen[0])
         assert sum(client.run(**count_tasks).values()) > before
         assert joblib.Parallel()(joblib.delayed(count_threads)(-1) for _ in range(2)) == [1, 1]
+
+
+def test_a_task_starts_no_threads_or_tasks_of_its_own(client):
+    def look():
+        return count_threads(-1), uses_other_processes()
+
+    assert client.submit(look).result() == (1, False)
+    with joblib.parallel_config(backend="dask"):
+        assert joblib.Parallel()(joblib.delayed(look)() for _ in range(2)) == [(1, False)] * 2
+
+
+def test_joblib_does_not_pickle_the_model_for_every_task(client):
+    pickles = []
+
+    class Counted:
+        def __reduce__(self):
+            pickles.append(None)
+            return operator.itemgetter, (0,)
+
+    def count_pickles(n_items):
+        pickles.clear()
+        with joblib.parallel_config(backend="dask"):
+            assert parallel_map(Counted(), ["MKV"] * n_items, -1) == ["M"] * n_items
+        return len(pickles)
+
+    assert count_pickles(32) == count_pickles(2)
 
 
 def test_joblib_embeds_there(client, esm, unseen):

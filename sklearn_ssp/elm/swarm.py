@@ -6,6 +6,7 @@ the loop and the velocity step are here.
 
 import threading
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from functools import cache
 from typing import Any
 from unittest.mock import patch
@@ -17,11 +18,14 @@ _INERTIA, _ATTRACTION = 0.7298, 1.49618
 _lock = threading.Lock()
 
 
+def _logging_left_alone() -> AbstractContextManager:
+    """Keep pyswarms from replacing the program's log handlers, and from writing report.log."""
+    return patch("logging.config.dictConfig")
+
+
 @cache
-def _pyswarms() -> tuple[Any, Any, Any]:
-    # Importing it, or making one of its objects, would replace the host program's log handlers
-    # and write report.log.
-    with _lock, patch("logging.config.dictConfig"):
+def _load_pyswarms() -> tuple[Any, Any, Any]:
+    with _lock, _logging_left_alone():
         from pyswarms import backend
         from pyswarms.backend.topology import Star
 
@@ -40,7 +44,7 @@ def minimise(
 
     Returns the best position, and the best cost at the start and after each step.
     """
-    backend, topology, boundary = _pyswarms()
+    backend, topology, boundary = _load_pyswarms()
     swarm = backend.Swarm(start, np.zeros_like(start), pbest_cost=np.full(len(start), np.inf))
     history = np.empty(n_steps + 1)
     for step in range(n_steps + 1):

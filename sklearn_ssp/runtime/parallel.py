@@ -24,12 +24,6 @@ _limit = ExitStack()
 _controller = cache(ThreadpoolController)
 
 
-def _keep_freed_memory() -> None:
-    # Freeing one large block teaches glibc to keep freed memory, instead of mapping and faulting
-    # in every layer's output afresh. It saves a quarter of the time.
-    np.empty(30 << 20, dtype=np.uint8)
-
-
 @contextmanager
 def single_threaded_blas() -> Iterator[None]:
     """BLAS rounds differently on different numbers of threads, so hold it to one.
@@ -39,7 +33,6 @@ def single_threaded_blas() -> Iterator[None]:
     global _users
     with _lock:
         if not _users:
-            _keep_freed_memory()
             _limit.enter_context(_controller().limit(limits=1, user_api="blas"))
         _users += 1
     try:
@@ -65,6 +58,7 @@ def count_threads(n_jobs: int | None) -> int:
 
 
 def _in_dask_task() -> bool:
+    """joblib reports no nesting there, so each task would start a thread for every core."""
     worker = sys.modules.get("distributed.worker")
     return hasattr(getattr(worker, "thread_state", None), "execution_state")
 
@@ -77,7 +71,7 @@ def uses_other_processes() -> bool:
 
 @contextmanager
 def thread_map(n_jobs: int | None) -> Iterator[Callable]:
-    """A `map` on threads, for tasks of a millisecond: joblib waits ten between looks."""
+    """A `map` on threads, for tasks of a millisecond: joblib polls only every ten."""
     n_threads = count_threads(n_jobs)
     with single_threaded_blas(), ThreadPoolExecutor(n_threads) as pool:
         try:
@@ -86,18 +80,22 @@ def thread_map(n_jobs: int | None) -> Iterator[Callable]:
             pool.shutdown(cancel_futures=True)  # Or Ctrl-C would wait for every task.
 
 
-class _Work:
-    """A function to map, with the model that it is bound to."""
+class _SentOnce:
+    """A function that joblib sends to a Dask cluster once, with the model that it is bound to.
+
+    joblib does so for arguments that look large. Otherwise it pickles the model for every task.
+    """
 
     def __init__(self, function: Callable) -> None:
-        self._function = function
+        self.function = function
 
     def __sizeof__(self) -> int:
-        return 1 << 20  # joblib sends a large argument to a Dask worker once, not with each task.
+        return 1 << 20
 
-    def run(self, items: Sequence[Any]) -> list[Any]:
-        with single_threaded_blas():
-            return [self._function(item) for item in items]
+
+def _map_share(sent: _SentOnce, items: Sequence[Any]) -> list[Any]:
+    with single_threaded_blas():
+        return [sent.function(item) for item in items]
 
 
 def _count_workers(n_jobs: int | None, shared: bool = False) -> int:
@@ -127,14 +125,14 @@ def parallel_map(
     function: Callable, items: Iterable[Any], n_jobs: int | None, shared: bool = False
 ) -> list[Any]:
     """``list(map(function, items))`` on joblib's workers, which `shared` holds to threads."""
-    items, work = list(items), _Work(function)
+    items, sent = list(items), _SentOnce(function)
     elsewhere = not shared and uses_other_processes()
     n_workers = min(_count_workers(n_jobs, shared), len(items))
     if n_workers <= 1:
-        return work.run(items)
+        return _map_share(sent, items)
     size = max(1, len(items) // (16 * n_workers))
     shares = Parallel(n_workers, backend=None if elsewhere else "threading")(
-        delayed(_Work.run)(work, items[start : start + size])
+        delayed(_map_share)(sent, items[start : start + size])
         for start in range(0, len(items), size)
     )
     return [result for share in shares for result in share]
