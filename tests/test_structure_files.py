@@ -86,7 +86,8 @@ SAME = {
     "no O at all": [line for line in LINES if line[13] != "O"],
     "ligands, water and DNA": LINES + LIGANDS,
     "ligands in mmCIF": as_mmcif([*LINES, "TER", *LIGANDS]),
-    "TER at a break": [*LINES[:-28], "TER", *LINES[-28:]],
+    "TER at a gap": [*LINES[:-28], "TER", *renumbered(LINES[-28:], list(map(str, range(60, 67))))],
+    "TER at a peptide bond": [*LINES[:16], "TER", *LINES[16:]],
     "all HETATM": put(LINES, 0, "HETATM"),
     "HETATM after TER": [*with_fifth([]), "TER", *hetero(LINES[FIFTH])],
     "HETATM without TER": [*with_fifth([]), *hetero(LINES[FIFTH])],
@@ -215,6 +216,28 @@ def test_partners_in_other_chains(labels, between, names):
     chains = read(first + between + second)
     assert [chain.name for chain in chains] == names
     assert {(c.states, c.pairs, c.interchain) for c in chains} == {("CEEEEEC", (), (1, 2, 3, 4, 5))}
+
+
+@pytest.mark.parametrize(
+    ("next_number", "distance", "expected"),
+    [
+        (11, 30, [("x_A", 10, ()), ("x_A_2", 8, ())]),
+        (12, 30, [("x_A", 10, ()), ("x_A_2", 8, ())]),
+        (12, 7, [("x_A", 18, (9,))]),
+        (20, 30, [("x_A", 18, (9,))]),
+    ],
+)
+def test_ter_ends_a_chain_unless_missing_residues_span_the_gap(next_number, distance, expected):
+    first, second = helix(10), helix(8)
+    second += first[-1, 1] - second[0, 1] + [0, 0, distance]
+    chains = read([*atom_lines(first), "TER", *atom_lines(second, first=next_number)])
+    assert [(chain.name, len(chain), chain.breaks) for chain in chains] == expected
+
+
+def test_a_bound_peptide_that_is_numbered_on_from_its_chain_is_left_out():
+    peptide = hetero(atom_lines(helix(3) - 30, first=len(LINES) // 4 + 1))
+    with pytest.warns(Notice, match="3 amino acid.* not bonded to a chain"):
+        assert read([*LINES, "TER", *peptide]) == read(LINES)
 
 
 def test_chains_have_the_authors_names():

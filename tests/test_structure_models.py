@@ -144,3 +144,34 @@ def test_whole_molecules_are_brought_together_in_a_box_but_not_in_a_crystal(head
 def test_a_split_frame_without_its_box_is_refused():
     with pytest.raises(InputError, match="periodic box"):
         read(two_chains(wrapped(COMPLEX - 3, CUBE)))
+
+
+def shifted(start, stop, vector):
+    atoms = helix(20)
+    atoms[start:stop] += vector
+    return atoms
+
+
+@pytest.mark.parametrize(
+    ("stop", "vector", "cell"),
+    [(12, (60, 0, 0), CUBE), (20, (0, 0, -60), CUBE), (12, (30, 30, 42.426), DODECAHEDRON)],
+    ids=["out and back", "the end alone", "a slanted side"],
+)
+def test_a_frame_split_between_residues_needs_its_box(stop, vector, cell):
+    lines = atom_lines(shifted(6, stop, vector))
+    with pytest.raises(InputError, match=r"ALA A 6 and ALA A 7 lie (59|60|61) .*periodic box"):
+        read(lines)
+    [found] = read([cell_line(cell), *lines])
+    assert (found.states8, found.breaks) == (f"C{'H' * 18}C", ())
+
+
+def test_gaps_that_no_box_explains_are_chain_breaks():
+    atoms = shifted(6, 20, (60, 0, 0))
+    inverted = atoms.copy()
+    inverted[6:] = 2 * atoms[6, 0] - atoms[6:]
+    for lines in [
+        atom_lines(atoms[:6]) + atom_lines(atoms[6:], first=30),
+        atom_lines(inverted),
+        atom_lines(shifted(6, 20, (20, 20, 20))),
+    ]:
+        assert [chain.breaks for chain in read(lines)] == [(5,)]

@@ -13,6 +13,7 @@ BACKBONE_NAMES = frozenset({"N", "CA", "C", *OXYGEN_NAMES})
 WATERS = ("HOH", "WAT")  # Passed over early, for speed.
 FARTHEST = 1e7  # A larger coordinate is no position.
 _NARROWEST_CELL = 12
+_WRAPPING_DROP = 5000  # A number falls this far only where it has outgrown its four columns.
 
 
 class ResidueId(NamedTuple):
@@ -26,6 +27,15 @@ class ResidueId(NamedTuple):
 
     def __str__(self) -> str:
         return " ".join(filter(None, [self.name, self.chain, self.number + self.insertion]))
+
+
+def number_rise(before: ResidueId, after: ResidueId) -> int | None:
+    """None where the numbers have outgrown their columns, and say nothing of the order."""
+    try:
+        rise = int(after.number) - int(before.number)
+    except ValueError:
+        return None
+    return None if rise < -_WRAPPING_DROP or before.number == "9999" else rise
 
 
 # The residue, the atom's name, its alternate location and its position. A plain tuple is made

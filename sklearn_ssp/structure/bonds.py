@@ -13,7 +13,7 @@ from sklearn_ssp.structure.backbone import unit
 _COUPLING = 0.42 * 0.20 * 332  # Partial charges, and the factor that gives kcal/mol.
 _WEAKEST, _STRONGEST = -0.5, -9.9
 _REACH = 9.0  # Between alpha carbons.
-_NEIGHBOURS = 32  # More than a protein packs within that reach, so overlapping junk stays cheap.
+_NEIGHBOURS = 32  # More than a protein has within that distance. It bounds the time on bad files.
 
 
 class Bonds(NamedTuple):

@@ -8,14 +8,18 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from sklearn_ssp.errors import InputError
-from sklearn_ssp.structure.atoms import CA, OXYGEN, C, Cell, N, ResidueId
+from sklearn_ssp.structure.atoms import CA, OXYGEN, C, Cell, N, ResidueId, number_rise
 
 CONTACT = 8.0  # Between the alpha carbons of molecules that touch.
 _LONGEST_BOND = 2.0  # Atoms of a crystal's neighbouring cells never come this close unbonded.
+_PEPTIDE_BOND = 1.5  # Its greatest length, with thermal motion.
 _TORN = 7  # Times a bond's usual length.
 _MOST_CONTACTS = 16  # Counted for each residue.
 # In cubic angstroms for each residue. Crystals have 200 to 500, and boxes of water more.
 _SOLVATED = 700
+_NARROWEST_BOX = 20.0  # Twice the usual cut-off of a simulation's forces.
+_MOST_PEPTIDE_TILT = np.radians(30)  # Between CA-C and the next N-CA, which trans makes parallel.
+_NEEDS_BOX = "a frame that is split across a periodic box needs that box, in a CRYST1 line"
 
 
 def make_whole(atoms: np.ndarray, cell: Cell | None, is_experiment: bool) -> np.ndarray:
@@ -42,14 +46,46 @@ def make_whole(atoms: np.ndarray, cell: Cell | None, is_experiment: bool) -> np.
 
 
 def check_whole(ids: list[ResidueId], atoms: np.ndarray) -> None:
+    """Refuse a frame that is still split, inside a residue or between two."""
     bonds = np.linalg.norm(atoms[:, [N, C]] - atoms[:, [CA]], axis=2)
     known = bonds[np.isfinite(bonds)]
     # Relative to the others, since the unit of length is checked later.
     if len(known) and known.max() > _TORN * np.median(known):
         raise InputError(
             f"the atoms of {ids[np.nanargmax(bonds) // 2]} lie {known.max():.0f} angstroms apart: "
-            "a frame that is split across a periodic box needs that box, in a CRYST1 line"
+            + _NEEDS_BOX
         )
+    if len(split := _split_peptide_bonds(ids, atoms)):
+        k = split[0]
+        gap = np.linalg.norm(atoms[k + 1, N] - atoms[k, C])
+        raise InputError(f"{ids[k]} and {ids[k + 1]} lie {gap:.0f} angstroms apart: {_NEEDS_BOX}")
+
+
+def _split_peptide_bonds(ids: list[ResidueId], atoms: np.ndarray) -> np.ndarray:
+    """The residues whose bond to the next is whole but for a shift by a box vector.
+
+    Consecutive numbers alone do not show this, since programs renumber chains that have gaps. But a
+    shift also keeps the peptide's orientation, and a box vector either lies along an axis, or
+    recurs reversed where the chain comes back into the box.
+    """
+    jumps = atoms[1:, N] - atoms[:-1, C]
+    before, after = atoms[:-1, C] - atoms[:-1, CA], atoms[1:, CA] - atoms[1:, N]
+    tilts = np.arctan2(
+        np.linalg.norm(np.cross(before, after), axis=1), (before * after).sum(axis=1)
+    )
+    is_shifted = (np.linalg.norm(jumps, axis=1) > _NARROWEST_BOX) & (tilts < _MOST_PEPTIDE_TILT)
+    places = np.array([k for k in np.flatnonzero(is_shifted) if _follows(*ids[k : k + 2])], int)
+    jumps = jumps[places]
+    off_axis = np.linalg.norm(np.sort(np.abs(jumps))[:, :2], axis=1)
+    off_reverse, _ = KDTree(jumps).query(-jumps)
+    # Each jump is a box vector plus one bond.
+    return places[np.minimum(off_axis, off_reverse / 2) <= _PEPTIDE_BOND]
+
+
+def _follows(before: ResidueId, after: ResidueId) -> bool:
+    """Whether the file lists them in one chain, with no number skipped."""
+    chains = {(one.part, one.chain, one.segment) for one in (before, after)}
+    return len(chains) == 1 and number_rise(before, after) in (0, 1, None)
 
 
 def _bond_shifts(bonds: np.ndarray, box: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

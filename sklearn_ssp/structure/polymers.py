@@ -1,17 +1,17 @@
 """From a model's amino acids to its chains."""
 
 from itertools import pairwise
+from math import dist
 from typing import NamedTuple
 
 import numpy as np
 from scipy.spatial import KDTree
 
 from sklearn_ssp.structure.amino_acids import letter_of
-from sklearn_ssp.structure.atoms import CA, C, N, ResidueId
+from sklearn_ssp.structure.atoms import CA, C, N, ResidueId, number_rise
 
 _LONGEST_PEPTIDE_BOND, _LONGEST_ALPHA_STEP = 2.5, 4.3
 _SHORTEST_HETERO_CHAIN = 3
-_WRAPPING_DROP = 5000  # A number falls this far only where it has outgrown its four columns.
 _Run = list[int]  # Amino acids that are bonded in a row.
 
 
@@ -25,7 +25,7 @@ class Polymer(NamedTuple):
 def find_polymers(ids: list[ResidueId], atoms: np.ndarray) -> tuple[list[Polymer], list[ResidueId]]:
     """The chains, and the amino acids that are part of none."""
     polymers, free = [], []
-    for runs in _chains(_join_runs(_runs(ids, atoms), ids, atoms), ids):
+    for runs in _chains(_join_runs(_runs(ids, atoms), ids, atoms), ids, atoms):
         count = _count_polymer_runs(runs, ids)
         free += [ids[k] for run in runs[count:] for k in run]
         if members := [k for run in runs[:count] for k in run]:
@@ -83,7 +83,7 @@ def _may_join(before: _Run, after: _Run, ids: list[ResidueId]) -> bool:
     for run, other in ((before, first), (after, last)):
         if not any(_is_declared(ids[k]) for k in run) and ids[run[0]].chain in (other.chain, ""):
             return True
-    return _owner(last) == _owner(first) and _rise(last, first) == 1
+    return _owner(last) == _owner(first) and number_rise(last, first) == 1
 
 
 def _is_declared(residue: ResidueId) -> bool:
@@ -95,16 +95,7 @@ def _first_declared(run: _Run, ids: list[ResidueId]) -> ResidueId:
     return next((ids[k] for k in run if _is_declared(ids[k])), ids[run[0]])
 
 
-def _rise(before: ResidueId, after: ResidueId) -> int | None:
-    """None where the numbers have outgrown their columns, and say nothing of the order."""
-    try:
-        rise = int(after.number) - int(before.number)
-    except ValueError:
-        return None
-    return None if rise < -_WRAPPING_DROP or before.number == "9999" else rise
-
-
-def _chains(runs: list[_Run], ids: list[ResidueId]) -> list[list[_Run]]:
+def _chains(runs: list[_Run], ids: list[ResidueId], atoms: np.ndarray) -> list[list[_Run]]:
     chains: list[list[_Run]] = []
     latest: dict[tuple[str, str], tuple[list[_Run], set[tuple[str, str]]]] = {}
     previous = None
@@ -112,13 +103,20 @@ def _chains(runs: list[_Run], ids: list[ResidueId]) -> list[list[_Run]]:
         first = _first_declared(run, ids)
         chain, used = latest.get(owner := _owner(first), ([], set()))
         numbers = {(ids[k].number, ids[k].insertion) for k in run}
-        rise = _rise(ids[chain[-1][-1]], ids[run[0]]) if chain else None
+        rise = number_rise(ids[chain[-1][-1]], ids[run[0]]) if chain else None
         falls = rise is not None and rise <= 0
         if previous == (owner, first.part):
             # Numbers may fall within a chain, as in a fusion protein, but none comes twice.
             goes_on = not falls or used.isdisjoint(numbers)
+        elif not (chain and any(owner)) or falls:
+            goes_on = False
+        elif rise is None or not _is_declared(first):
+            goes_on = True
         else:
-            goes_on = bool(chain) and any(owner) and not falls
+            # The file has ended the chain. Some programs also do so where residues are missing,
+            # and then the numbers skip enough residues to span the gap.
+            gap = dist(atoms[chain[-1][-1], CA], atoms[run[0], CA])
+            goes_on = rise > 1 and gap <= rise * _LONGEST_ALPHA_STEP
         if not goes_on:
             chain, used = latest[owner] = [], set()
             chains.append(chain)
