@@ -9,9 +9,8 @@ import numpy as np
 
 from sklearn_ssp.alphabet import check_sequence
 from sklearn_ssp.annotation import object_array
-from sklearn_ssp.errors import GapNotice, InputError, Notice
+from sklearn_ssp.errors import InputError
 from sklearn_ssp.io.entries import Entry
-from sklearn_ssp.io.gaps import ROWS_COMPARED, RowTest, alignment_test
 from sklearn_ssp.io.residues import read_chains
 
 _NO_PAIRS, _NO_PAIR_FEATURES = np.empty((0, 2), dtype=np.int32), np.empty((0, 0), dtype=np.float32)
@@ -111,15 +110,16 @@ def as_features(X: Any) -> list[Features]:
     if isinstance(X, str | bytes) or hasattr(X, "reverse_complement"):  # Biopython's Seq too.
         raise InputError("X is a bare string: pass a list of sequences, such as [sequence]")
     if hasattr(X, "columns"):
-        raise InputError("X is a DataFrame: pass its column of sequences, such as X['sequence']")
+        if len(X.columns) != 1:
+            raise InputError("X is a DataFrame: choose one column, such as X['sequence']")
+        X = X[X.columns[0]]
     if isinstance(X, Mapping | Set) or not isinstance(X, Iterable):
         raise InputError(f"X must be a list, array or Series of sequences, not {type(X).__name__}")
     rows = [list(row) if _holds_cells(row) else [row] for row in X]
-    strings = [row[0].strip() for row in rows[:ROWS_COMPARED] if isinstance(row[0], str)]
-    in_alignment, proteins = alignment_test(strings), []
+    proteins = []
     for position, row in enumerate(rows):
         try:
-            proteins.append(_join_cells([_read_cell(cell, in_alignment) for cell in row]))
+            proteins.append(_join_cells([_read_cell(cell) for cell in row]))
         except InputError as error:
             raise InputError(f"X[{position}]: {error}") from None
     for kind in ("per_residue", "per_pair"):
@@ -135,28 +135,27 @@ def _holds_cells(row: Any) -> bool:
     return isinstance(row, np.ndarray) and row.dtype.kind in "OU" and row.ndim == 1 and row.size > 0
 
 
-def _read_cell(cell: Any, in_alignment: RowTest) -> Features:
+def _read_cell(cell: Any) -> Features:
     if isinstance(cell, Features):
         return cell
     if isinstance(cell, str):
-        sequence = _read_string(cell, in_alignment)
+        sequence = _read_string(cell)
         return Features(sequence, np.empty((len(sequence), 0), dtype=np.float32))
     hint = " (per-residue arrays go in through make_features)" if hasattr(cell, "shape") else ""
     hint = " (records go to predict_stream)" if isinstance(cell, tuple) else hint
     raise InputError(f"expected a sequence as a string, not {type(cell).__name__}{hint}")
 
 
-def _read_string(text: str, in_alignment: RowTest) -> str:
+def _read_string(text: str) -> str:
+    """Each string is judged by itself, so that no chunk or fold refuses what the whole took."""
     entry = Entry.from_text(text)
     if entry.text.startswith(">"):
         raise InputError("this is FASTA text: read its file with sklearn_ssp.io.read_fasta")
-    (sequence, *others), had_gaps, had_states = read_chains(entry, in_alignment)
+    (sequence, *others), notices = read_chains(entry)
     if others:  # Each string gets one result.
         raise InputError("':' or '/' joins several chains: give each as a string of its own")
-    if had_states:
-        warnings.warn("leaving out the lines of states under the sequences", Notice, stacklevel=1)
-    if had_gaps:  # One text from one place, which Python shows once.
-        warnings.warn("removing gaps ('-' and '.') from the sequences", GapNotice, stacklevel=1)
+    for notice in notices:  # One text from one place, which Python shows once.
+        warnings.warn(*notice, stacklevel=1)
     return sequence
 
 

@@ -139,7 +139,7 @@ def test_the_shortest_chains_and_odd_letters(fitted):
     ("X", "cause"),
     [
         ("MKVL", "bare string"),
-        (pd.DataFrame({"sequence": ["MKVL"]}), "DataFrame"),
+        (pd.DataFrame({"id": ["a"], "sequence": ["MKVL"]}), "DataFrame"),
         ({"name": "MKVL"}, "not dict"),
         (["MKVL", ""], r"X\[1\]: the sequence is empty"),
         (["MK_VL"], "'_' stands inside"),

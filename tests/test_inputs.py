@@ -161,6 +161,7 @@ def test_python_takes_neither_an_entrys_name_nor_a_whole_file(model, typed, caus
         (">1abc:A:secstr\n  HHHHTT EE\n" + CLEAN, "holds states", 2),
         (f">a {(FIRST * 3)[:60]}\nMKVL\n", "line after the name", 0),
         (f"{FIRST * 2}\n" * 3, "several sequences", 0),
+        ("id,seq,n,q3\na,M,1,C\n", "table of predictions", 0),
         ("id,domain\n", "column 'sequence'", 0),
         ("seq,peptide\nMK,VL\n", "exactly one column", 0),
         ("ATOM      1  N   MET A   1\n", "ssp annotate", 0),
@@ -198,7 +199,7 @@ def test_a_messy_file_gives_the_right_records_and_names_the_spoiled_ones(records
     for name, sequence in records:
         letters = list(rng.choice([str.upper, str.lower])(sequence))
         is_spoiled = rng.random() < 0.3
-        extras = rng.choices([" ", "\t", "\n", "\n\n", " 60 "], k=rng.randrange(6))
+        extras = rng.choices([" ", "\t", "\n", "\n\n", " 60 60 "], k=rng.randrange(6))
         for gap in rng.choices(["--", "..."], k=rng.randrange(3)):
             letters.insert(rng.randrange(len(letters) + 1), gap)
         for extra in extras + is_spoiled * [rng.choice(["?", "*M", "é", "\0M", "_"])]:

@@ -2,6 +2,7 @@
 
 import warnings
 
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -73,6 +74,11 @@ def test_layout_changes_nothing(read, typed):
         f"Ac {ONE}",
         "Z-VAD-FMK",
         "LRR-AMC",
+        "H-R-G-D-S-OH",
+        "Ac-Y-G-G-F-M",
+        f"STEARYL-{ONE}",
+        f"{ONE}amide",
+        *(f"{ONE}-{residue}-{TWO}" for residue in ("Aib", "Nle", "NLE", "dK", "ORN")),
     ],
 )
 def test_end_groups_are_not_residues(read, typed):
@@ -86,7 +92,14 @@ def test_peptides_of_one_length_are_no_alignment(read):
             read(*rows)
 
 
-@pytest.mark.parametrize("others", [[], [TWO + "K"], [TWO[:27]]])
+@pytest.mark.parametrize("other", ["KKKKVRELAQSY", "KVRELAQSYLPA", "KVRElAQSYLPA"])
+@pytest.mark.parametrize("typed", ["KVRELAQSY-OH", "Ac-KVRELAQSY"])
+def test_a_like_peptide_makes_no_gap_of_an_end_group(read, typed, other):
+    with pytest.raises(InputError, match="an end group"):
+        read(other, typed)
+
+
+@pytest.mark.parametrize("others", [[], [TWO + "K"], [TWO[:27]], [f"{ONE}K{TWO}"]])
 @pytest.mark.parametrize("typed", [f"{ONE}.{TWO}", f"{ONE}.{TWO}.", f"{ONE}..K", "my-seqs.fa"])
 def test_a_dot_outside_an_alignment_is_a_stop(read, typed, others):
     with pytest.raises(InputError, match=r"'\.' stands inside"):
@@ -96,10 +109,11 @@ def test_a_dot_outside_an_alignment_is_a_stop(read, typed, others):
 @pytest.mark.parametrize(
     "rows",
     [
-        [ONE, f"M.{ONE[2:]}"],
+        [f"MDK-{ONE[3:]}", f"MEK-{ONE[3:]}"],
+        [f"MD-{ONE[3:]}"],
+        [f"{ONE[:-3]}-QM"],
         [f"MD-{ONE[3:]}", f"{ONE[:-2]}-M"],
         [ONE, f"M-{ONE[2:9]}gu{ONE[9:]}"],
-        [f"{ONE[:9]}.{ONE[9:]}", f"{ONE[:9]}g{ONE[9:]}"],
         [f"{ONE[:15]}-{ONE[15:]}"],
         [f"M-{ONE[2:]}--"],
         [f"{ONE[:9]}..ga{ONE[9:]}"],
@@ -114,9 +128,28 @@ def test_aligned_rows_lose_their_gaps(read, rows):
         assert read(*rows) == ["".join(filter(str.isalpha, row)).upper() for row in rows]
 
 
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [f"{ONE[:9]}.{ONE[9:]}", f"{ONE[:9]}g{ONE[9:]}"],
+        [f"M.{ONE[2:]}", f"{ONE[:-3]}..."],
+        [f"H-{ONE[2:]}", f"--{ONE[2:9]}gg{ONE[9:]}"],
+    ],
+)
+def test_a_doubtful_gap_needs_a_file_that_is_an_alignment(path, rows):
+    path.write_text("".join(f">p\n{row}\n" for row in rows))
+    with pytest.warns(GapNotice):
+        found = [record.sequence for record in read_fasta(path)]
+    assert found == ["".join(filter(str.isalpha, row)).upper() for row in rows]
+    for strings in (rows, rows[:1]):  # So that a fold or a chunk fares as the whole list does.
+        with pytest.raises(InputError, match=r"X\[0\]"):
+            as_features(strings)
+
+
 @pytest.mark.parametrize("gap", ["\n", "\n\n"])
 @pytest.mark.parametrize(
-    "name", ["kinase A", "Actin", "mCherry", "EGFP", "HEAVY CHAIN", "seq2", "seq 2", "ORIGIN"]
+    "name",
+    ["kinase A", "Actin", "mCherry", "EGFP", "HEAVY CHAIN", "seq2", "seq 2", "ORIGIN", "7157"],
 )
 @pytest.mark.parametrize("case", [str.upper, str.lower])
 def test_a_header_without_its_mark_fuses_nothing(read, name, gap, case):
@@ -132,7 +165,13 @@ def test_a_header_without_its_mark_fuses_nothing(read, name, gap, case):
         ("Defensin", "a name"),
         ("IL2", "a name"),
         ("KVRELAQS\nhepcidin\nGSPEFQNVL", "a name"),
-        (f"{ONE}\n{'i' * 9}{'M' * 6}{'o' * 15}", "a note"),
+        (f"{ONE}\n{'i' * 9}{'M' * 6}{'o' * 15}", "holds states"),
+        (f"{ONE}\n{'i' * 9}{'M' * 6}{'o' * 14}", "a note"),
+        (f"{ONE}\n{'I' * 9}{'M' * 6}{'O' * 15}", "holds states"),
+        (f"{ONE}\n{'S' * 9}{'O' * 21}", "holds states"),
+        (f"{ONE}\n{'I' * 30}", "holds states"),
+        (f"{ONE}\n{'eebbe' * 6}", "holds states"),
+        (f"{ONE}\n{'D' * 9}{'O' * 21}", "holds states"),
         (f"{ONE}\n{STATES[:-1]}", "holds states"),
         (f"{ONE}{TWO}\n{STATES.replace('C', ' ') * 2}", "holds states"),
         (f"--{ONE[2:]}\n{STATES}", "holds states"),
@@ -179,9 +218,20 @@ proteins = st.text(AMINO_ACIDS + "XU", max_size=130).map("F".__add__)
 @given(proteins | st.text("HEC", min_size=1, max_size=9), st.data())
 def test_any_fas_record_reads_back(read, sequence, data):
     states = data.draw(st.text("HEC", min_size=len(sequence), max_size=len(sequence)))
-    states = "C" + states[1:] if len(states) > 5 and set(states) == {"H"} else states  # A His tag.
+    states = "C" + states[1:] if states == "H" * 10 else states  # A His tag.
     written = format_fas(Annotation(states, sequence=sequence, name="p")).decode()
     assert read(written.removeprefix(">p\n")) == [sequence]
+
+
+@pytest.mark.parametrize("sequence", ["RQKELAAA", "RQKELAAAKEL", "E" * 12])
+def test_a_fas_record_may_be_all_helix(read, sequence):
+    with pytest.warns(Notice, match="lines of states"):
+        assert read(f"{sequence}\n{'H' * len(sequence)}") == [sequence]
+
+
+def test_ten_h_under_ten_residues_are_a_tag_with_a_notice(read):
+    with pytest.warns(Notice, match="as a His tag"):
+        assert read(f"{ONE[:10]}\n{'H' * 10}") == [ONE[:10] + "H" * 10]
 
 
 def test_predictions_read_back_at_any_length(path):
@@ -194,7 +244,7 @@ def test_predictions_read_back_at_any_length(path):
 
 @given(
     st.randoms(),
-    st.integers(10, 200),
+    st.integers(11, 200),
     st.sampled_from([10, 20, 60, 80, 200]),
     st.sampled_from(["", "HHHHHH", "H" * 10, "LEHHHHHH", "MGSSHHHHHHSSGLVPRGSH"]),
     st.sampled_from([str.upper, str.lower]),
@@ -209,6 +259,14 @@ def test_wrapping_case_and_a_tags_own_line_change_nothing(read, rng, length, wid
 def test_residues_that_are_all_letters_of_states_stay(read):
     lines = ["MKDAQNYRVF", "HHHHTHHGHH", "MKDAQNYRVF", "HSSHEECGHE"]
     assert read("\n".join(lines)) == ["".join(lines)]
+
+
+def test_a_data_frame_of_one_column_is_its_sequences():
+    frame = pd.DataFrame({"protein": [ONE, TWO]}, index=[7, 3])
+    model = load_model(pairs=False)
+    assert list(model.predict(frame)) == list(model.predict([ONE, TWO]))
+    with pytest.raises(InputError, match="choose one column"):
+        as_features(frame.assign(other=ONE))
 
 
 def test_a_string_is_one_chain():

@@ -44,6 +44,11 @@ def run(command, content, *more):
         f"Sequences, March\nID,Sequence\na,{ONE}\nb,{TWO}\n",
         f"id,kind,sequence\na,peptide,{ONE.lower()}\nb,signal sequence,{TWO}\n",
         f"id,peptide,result\na,{ONE},NEGATIVE\nb,{TWO},NEGATIVE\n",
+        f"Remark 1,sequence\na,{ONE}\nb,{TWO}\n",
+        f"data_id,sequence\na,{ONE}\nb,{TWO}\n",
+        f"id,seq,n,label\na,{ONE},30,1\nb,{TWO},20,0\n",
+        f"id,sequence,note\na,{ONE},from MSF: 30\nb,{TWO},\n",
+        f"id,peptide,gene\na,{ONE},KRAS\nb,{TWO},NRAS\n",
         f"sep=|\nid|sequence\na|{ONE}\nb|{TWO}\n",
         f"sep=;\nname;Sequence (N to C);\na;{ONE};\nb;{TWO};;\n",
         f"# exported today\n#id\tseq\na\t{ONE}\nb\t{TWO}\n",
@@ -73,6 +78,23 @@ def test_a_column_of_peptides_does_not_give_way_unasked(peptide, title):
         read(f"peptide,{title}\n{peptide},{ONE}\n,{TWO}\n")
 
 
+@pytest.mark.parametrize(
+    "table",
+    [
+        "Peptide,Amino acids\nOXYTOCIN,CYIQNCPLG\nKENTSIN,TPRK\n",
+        "Peptide,Amino acids\nENTEROSTATIN,VPDPR\n",
+        "Peptide,gene\nKentsin,KRAS\n",
+        f"Peptide,Primary structure\nDEFENSIN,{ONE}-NH2\n",
+        f"Peptide,Primary structure\nDEFENSIN,{ONE.lower()}\n",
+        "sequence,peptide\nAAAGTTCGTGAACTGGCT,KVRELA\n",
+    ],
+)
+def test_neither_names_nor_codons_pass_for_the_peptides(table):
+    first, second = table.splitlines()[0].split(",")
+    with pytest.raises(InputError, match=f"'{first}' and '{second}' could each .*--column"):
+        read(table)
+
+
 def test_two_likely_columns_need_a_choice():
     table = f"id,heavy sequence,light sequence,other\na,{ONE},{TWO},MKV\n"
     result = run("predict", table)
@@ -97,6 +119,10 @@ def test_two_likely_columns_need_a_choice():
         "1 KVRELAQSY\n2 EFQNVLKRM\n",
         "KVRELAQSY\nPEPTIDE\nEFQNVLKRM\n",
         f"EGFP\t{ONE}\n",
+        f"{TWO}{TWO}\n{TWO}{TWO[::-1]}\n",
+        f"{ONE}{TWO[:12]}\n" * 2 + TWO * 2,
+        f"{ONE}{ONE}\n\n{ONE}{TWO}\n",
+        f"{ONE}{ONE}MKVL\n{TWO}\n",
     ],
 )
 def test_a_list_of_peptides_needs_names(content):
@@ -118,11 +144,22 @@ def test_a_sequence_needs_no_header(content):
     assert read(content) == [("sequence_1", ONE + TWO + ONE)]
 
 
+def test_three_lines_with_no_header_may_have_any_width_from_fifty():
+    lines = [f"{ONE}{ONE}MKVL"] * 2 + [TWO]
+    assert read("\n".join(lines)) == [("sequence_1", "".join(lines))]
+
+
+def test_a_lost_mark_is_blamed_on_the_name():
+    with pytest.raises(InputError, match=r"line 4, .*'GFP'"):
+        read(f">a\n{ONE}{ONE}\n{TWO[:16]}\nGFP\n{ONE}{TWO}\n")
+
+
 @pytest.mark.parametrize(
-    "header", [f"a {ONE}", f"a kinase\t{ONE[:23]}", f"a {ONE[:10]} {ONE[10:20]}"]
+    "header",
+    [f"a {ONE}", f"a|{ONE}", f"a,{ONE}", f"a kinase\t{ONE[:23]}", f"a {ONE[:10]} {ONE[10:20]}"],
 )
 def test_residues_on_the_header_line_are_not_lost(header):
-    with pytest.raises(InputError, match=r"line 1, .*line after the name"):
+    with pytest.raises(InputError, match=r"line 1, .*line after the name, or .* brackets"):
         read(f">{header}\n{TWO}\n")
 
 
@@ -132,6 +169,8 @@ def test_residues_on_the_header_line_are_not_lost(header):
         f"a {ONE[3:27]}",
         "a DIMETHYLALLYLTRANSFERASE",
         "a " + "GATTACA" * 3,
+        f"a linker ({TWO})",
+        "1ABC_1|Chain A|DNA (cytosine-5)-methyltransferase|",
         "a:disorder",
         "ss_predicted",
         "ligand|a protein that binds",
@@ -152,6 +191,8 @@ def test_a_header_may_say_much(header):
         ("ligand|name=ethanol", "CCO"),
         ("glycan|sugar", "NAG(4-1 NAG)"),
         ("1abc_B mol:na length:6  DNA", "GGATCC"),
+        ("1ABC_2|Chain B|DNA (6-MER)|synthetic construct (32630)", "GGATCC"),
+        ("1ABC_2|Chains B, C|RNA (6-MER)|", "GGAUCC"),
         ("1ABC_2|Chain B|DNA (5'-D(*GP*GP*A)-3')|", "GGA"),
     ],
 )
@@ -159,6 +200,18 @@ def test_other_molecules_are_named_and_skipped(header, text):
     result = run("predict", f">{header}\n{text}\n>A|protein\n{ONE}\n")
     assert (result.exit_code, result.stdout.split()[:-1]) == (0, [">A|protein", ONE])
     assert f"Note: in, line 1, record 1 ({header!r}): skipped" in result.stderr
+
+
+@pytest.mark.parametrize("peptide", ["QKSILSFF", "XXXXXXXX"])
+def test_a_short_piece_of_a_dna_polymerase_stays(peptide):
+    header = "1ABC_2|Chain B|DNA polymerase delta|"
+    assert read(f">{header}\n{peptide}\n") == [(header, peptide)]
+
+
+def test_each_query_of_an_a3m_may_have_hits_with_lone_gaps():
+    hits = [f"MD-{ONE[3:]}", f"{TWO[:-3]}-IH"]
+    records = read(f">a\n{ONE}\n>x\n{hits[0]}\n\0>b\n{TWO}\n>y\n{hits[1]}\n\0")
+    assert [sequence for _, sequence in records[1::2]] == [hit.replace("-", "") for hit in hits]
 
 
 @pytest.mark.parametrize("joint", [":", "/", ":\n", "*:"])
@@ -213,6 +266,11 @@ def test_clustal_from_any_aligner(title):
     assert read(clustal(title)) == BOTH
     assert read(clustal(title, between="") * 2) == BOTH * 2
     assert read(clustal(title, names="aa")) == [("a", ONE), ("a", TWO)]
+
+
+@pytest.mark.parametrize("name", ["ss_pred", "!SS_a"])
+def test_clustal_rows_of_states_are_passed_over(name):
+    assert read(f"CLUSTAL W\n\n{name}  {'CHHHC' * 6}\na  {ONE}\n") == BOTH[:1]
 
 
 def test_a_clustal_row_that_is_cut_short_is_named():

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from sklearn_ssp.io.entries import COMMENT_MARKS, Entry, Lines, trim
+from sklearn_ssp.io.state_lines import names_states
 
 _PROGRAMS = ("CLUSTAL", "CLUSTALW", "T-COFFEE", "T-COFFEE,")
 
@@ -25,7 +26,7 @@ def parse_clustal(lines: Lines) -> Iterator[Entry]:
         elif is_clustal_title(text):
             yield from _join(blocks)
             blocks = [[]]
-        elif not text.startswith(COMMENT_MARKS):
+        elif not (text.startswith(COMMENT_MARKS) or names_states(text)):
             name, *columns = text.split(maxsplit=1)
             blocks[-1].append((line, name, "".join(columns).rstrip("0123456789").strip()))
     yield from _join(blocks)

@@ -12,6 +12,7 @@ from sklearn_ssp.io.flat_files import parse_flat_file
 from sklearn_ssp.io.tables import find_title_row, parse_table
 
 _HEAD_LINES = 30
+_PREDICTION_TITLES = {"seq", "n", "q3"}
 _AS_FASTA = "save the sequences as FASTA"
 _DOCUMENT = "a document, spreadsheet or archive: save the sequences as plain text"
 _NUCLEOTIDES = "EMBL or FASTQ, which hold nucleotides: translate them first"
@@ -24,7 +25,6 @@ _REFUSED_STARTS = {
     ),
     ("@",): _NUCLEOTIDES,
     ("{\\rtf", "pk\x03\x04", "%pdf", "\udcd0\udccf\x11"): _DOCUMENT,
-    ("id,seq,n,", "id, seq, n,"): "a table of predictions, with a row for each residue",
     ("# psipred ", "pfrmat ", "jalview_annotation"): f"a prediction: {_AS_FASTA}",
     ("<!doctype", "<html", "<?xml"): "a web page or XML: download the FASTA file itself",
     ("{", "[{"): "JSON: 'ssp evaluate' reads dataset files",
@@ -59,11 +59,15 @@ def parse_file(path: PathLike, column: str | None = None) -> Iterator[Entry]:
     if format_name := _flat_format(texts, first):
         n_comments = 0 if format_name == "stockholm" else texts.index(first)
         return parse_flat_file(chain(head[n_comments:], rest), format_name)
-    if cause := _refusal(texts, content):
+    title_row = find_title_row(above, column)
+    if title_row and _PREDICTION_TITLES.issubset(title_row.titles):
+        raise InputError(f"{path} is a table of predictions, with a row for each residue")
+    # A table's titles and cells may say anything.
+    if cause := _refusal([trim(text) for n, text in above if not title_row or n < title_row.line]):
         raise InputError(f"{path} is {cause}")
     if "\0" in first:
         raise InputError(f"{path}: {NOT_UTF8}")
-    if title_row := find_title_row(above, column):
+    if title_row:
         return parse_table(path, lines, title_row, column)
     if len(above) == len(head) and is_clustal_title(first):
         return parse_clustal(lines)
@@ -94,8 +98,9 @@ def _flat_format(texts: list[str], first: str) -> str | None:
     return None
 
 
-def _refusal(texts: list[str], content: list[str]) -> str | None:
+def _refusal(texts: list[str]) -> str | None:
     """What a file is that cannot be read, and what to do."""
+    content = [text for text in texts if not text.startswith(COMMENT_MARKS)]
     for starts, cause in _REFUSED_STARTS.items():
         if any(text.lower().startswith(starts) for text in texts[:1] + content[:1]):
             return cause

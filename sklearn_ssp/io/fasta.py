@@ -6,16 +6,15 @@ from itertools import accumulate, pairwise, takewhile
 
 from sklearn_ssp.alphabet import AMINO_ACIDS, MAX_LENGTH
 from sklearn_ssp.io.entries import COMMENT_MARKS, Entry, Lines, chain_name, trim
-from sklearn_ssp.io.state_lines import STATE_SYMBOLS, is_fas
+from sklearn_ssp.io.state_lines import STATE_SYMBOLS, is_fas, names_states
 
 _MOST_CHARACTERS = 10 * MAX_LENGTH  # No more of a chromosome is kept.
 # The length of each distinct chain, and how many copies of each the complex has.
 _COLABFOLD_LINE = re.compile(r"#(\d{1,6}(?:,\d{1,6})*)\s+(\d{1,3}(?:,\d{1,3})*)")
-_HHSUITE_ROWS = ("ss_pred", "ss_conf", "ss_dssp", "sa_dssp", "aa_dssp", "aa_pred")
 _PDB_STATES = (":secstr", ":disorder")
 _PIR_HEADERS = ("P1;", "F1;")
 _OTHER_MOLECULES = {"dna", "rna", "ligand", "glycan", "ccd", "smiles"}
-_PDB_NUCLEOTIDES = (" mol:na ", "5'-D(", "5'-R(")
+_PDB_MARKS = (" mol:na ", "5'-D(", "5'-R(")
 _MOST_ELEMENTS = 10  # More kinds of letter than this, and nothing else, make a protein.
 _FEWEST_IN_HEADER = 20
 
@@ -24,9 +23,9 @@ def parse_fasta(lines: Lines) -> Iterator[Entry]:
     """The entries of a FASTA, A2M or A3M file. A file with no '>' is one entry with no header."""
     for entry, complex_line in _split_entries(lines):
         header = entry.header or ""
-        if header.startswith(_HHSUITE_ROWS) and header.split()[0] in _HHSUITE_ROWS:
+        if names_states(header):
             continue
-        if _declares_other_molecule(header) and not _is_plainly_protein(entry.text):
+        if _is_other_molecule(header, entry):
             entry.skipped = "skipped, as its header says that it is not a protein"
         else:
             entry.fault = entry.fault or _header_fault(header, entry)
@@ -67,17 +66,13 @@ def _split_entries(lines: Lines) -> Iterator[tuple[Entry, re.Match[str] | None]]
         yield entry, in_force
 
 
-def _declares_other_molecule(header: str) -> bool:
-    """Chai names the kind before the first '|', and Boltz after it."""
-    if "|" in header:
-        for kind in header.lower().split("|", 2)[:2]:
-            if kind.strip() in _OTHER_MOLECULES:
-                return True
-    return any(map(f"{header} ".__contains__, _PDB_NUCLEOTIDES))
-
-
-def _is_plainly_protein(text: str) -> bool:
-    return text.isalpha() and len(set(text)) > _MOST_ELEMENTS
+def _is_other_molecule(header: str, entry: Entry) -> bool:
+    """Chai names the kind before the first '|', Boltz after it, and the PDB in its description."""
+    kinds = map(str.strip, header.lower().split("|", 2)[:2]) if "|" in header else ()
+    if _OTHER_MOLECULES.intersection(kinds) or any(map(f"{header} ".__contains__, _PDB_MARKS)):
+        return not (entry.text.isalpha() and len(set(entry.text)) > _MOST_ELEMENTS)
+    is_described = "|Chain" in header and ("DNA" in header or "RNA" in header)
+    return is_described and not entry.text.strip("ACGTUINX") and bool(entry.text.strip("X"))
 
 
 def _header_fault(header: str, entry: Entry) -> str | None:
@@ -86,12 +81,15 @@ def _header_fault(header: str, entry: Entry) -> str | None:
     if header.endswith(_PDB_STATES) and not entry.text.strip(STATE_SYMBOLS + "X "):
         return "this record holds states, not residues: remove it"
     if _ends_in_residues(header, entry):
-        return "the sequence must start on the line after the name"
+        return (
+            "the header ends in residues: start the sequence on the line after the name, or put "
+            "them in brackets if they are a remark"
+        )
     return None
 
 
 def _ends_in_residues(header: str, entry: Entry) -> bool:
-    words = header.split()[1 if entry.lines else 0 :]
+    words = header.replace("|", " ").replace(",", " ").split()[1 if entry.lines else 0 :]
     if not words or (len(words[-1]) < _FEWEST_IN_HEADER and len(words[-1]) != 10):
         return False
     blocks = list(takewhile(lambda word: len(word) == 10, reversed(words)))

@@ -1,61 +1,53 @@
 """Telling an alignment's gaps from the hyphens of end groups and the dots of stop codons."""
 
-from collections.abc import Callable, Sequence
-from itertools import pairwise
-from operator import eq
-
+from sklearn_ssp.alphabet import AMINO_ACIDS
 from sklearn_ssp.io.entries import LineError
-from sklearn_ssp.io.wrapping import Words, is_his_tag, is_mostly_capitals, without_lower_case
+from sklearn_ssp.io.wrapping import Words, is_mostly_capitals, without_lower_case
 
-RowTest = Callable[[str], bool]
-
-ROWS_COMPARED = 20
-_LEAST_IDENTITY = 0.2  # Unrelated sequences agree in 6% of their columns.
-_LONGEST_END_GROUP = 6  # DABCYL, BIOTIN
-
-
-def alignment_test(first_rows: Sequence[str]) -> RowTest:
-    """A function that says whether a row belongs to an alignment that starts with these rows."""
-    # A3M leaves its insertions, in lower case, out of the columns.
-    for columns in (str.upper, without_lower_case):
-        rows = [columns(row) for row in first_rows]
-        if len(rows) > 1 and _line_up(rows):
-            width = len(rows[0])
-            return lambda row: len(columns(row)) == width
-    return lambda row: False
+_LONGEST_GROUP = 12
+# In capitals, only their names tell these from residues. Most others hold a B, O, U, Z or digit.
+_GROUPS = """H AC NH ACETYL AMIDE ACID MYR PAL PALM PAM STEARYL CAPRYL DANSYL DNS FAM FITC TAMRA TMR
+    TRITC MCA DNP EDANS AMC AFC PNA FMK CMK NHS PEG KLH AHX AEEA NLE NVA PGLU PYR GST GFP EGFP FLAG
+    MYC TAT"""
 
 
-def _line_up(rows: list[str]) -> bool:
-    if len(set(map(len, rows))) > 1:
-        return False
-    n_same = sum(sum(map(eq, *pair)) for pair in pairwise(rows))
-    # Peptides of one length with the same end groups have a hyphen in every row of a column.
-    return n_same > _LEAST_IDENTITY * len(rows[0]) * (len(rows) - 1) and not any(
-        set(column) <= {"-", "."} for column in zip(*rows, strict=True)
-    )
+def alignment_widths(rows: list[str]) -> set[int]:
+    """The widths of the rows that have plain gaps, or A2M's lower case for the others' dots."""
+    has_dots = any("." in row.rstrip(".") for row in rows)
+    inserted = [row for row in rows if has_dots and row.isalpha() and row[1:].upper() != row[1:]]
+    aligned = [*filter(_is_plainly_aligned, rows), *filter(is_mostly_capitals, inserted)]
+    return {width for row in aligned for width in widths_of(row)}
+
+
+def widths_of(row: str) -> set[int]:
+    """With and without its insertions, which A3M leaves out of the columns."""
+    return {len(row), len(without_lower_case(row))} if is_mostly_capitals(row) else {len(row)}
 
 
 def check_gaps(words: Words, row: str) -> None:
-    """Refuse a '-' or '.' that may be no gap, in a row that has no alignment around it."""
+    """Refuse a '-' or '.' that may be no gap. The row is judged by itself."""
     if _is_plainly_aligned(row):
         return
     if "." in row.strip(".") and not ("-" in row and is_mostly_capitals(row)):
-        raise LineError(
-            next(line for line, own in words.items() if "." in "".join(own)),
-            "'.' stands inside the sequence: outside an alignment it is a stop, or part of a name",
-        )
-    pieces = row.split("-")
-    if len(pieces) == 1 or max(map(len, pieces)) <= 2:  # No peptide to carry a group: 'R-G-D'.
-        return
-    ends = [(min(words), pieces[0], "{}-"), (max(words), pieces[-1], "-{}")]
-    for line, piece, place in sorted(ends, key=lambda end: len(end[1])):
-        is_word = "O" in piece.upper() or (piece[1:].islower() and not row.islower())
-        if len(piece) <= _LONGEST_END_GROUP * (2 if is_word else 1) and not is_his_tag(piece):
+        cause = "outside an alignment it is a stop, or part of a name"
+        raise LineError(_line_of(".", words), f"'.' stands inside the sequence: {cause}")
+    pieces = (row.upper() if row.islower() else row).split("-")
+    for k, piece in enumerate(pieces if "-" in row else []):
+        is_named = piece in _GROUPS.split() and (k == 0 or len(piece) > 1)
+        # Aligners put no insertion, in lower case, beside a gap: 'Ac-', '-Nle-'.
+        is_word = piece[0].islower() or piece[-1].islower()
+        is_word = is_word or bool(piece.upper().strip(AMINO_ACIDS + "X."))
+        if is_named or (is_word and len(piece) <= _LONGEST_GROUP):
+            text = f"-{piece}" if k else f"{piece}-"
             cause = "looks like an end group or a tag, and not like a gap: leave only the residues"
-            raise LineError(line, f"{place.format(piece)!r} {cause}")
+            raise LineError(_line_of(text, words), f"{text!r} {cause}")
+
+
+def _line_of(text: str, words: Words) -> int:
+    return next((line for line, own in words.items() if text in "".join(own)), min(words))
 
 
 def _is_plainly_aligned(row: str) -> bool:
     """Bonds and stops come one or two at a time, between letters. A2M has dots and lower case."""
     is_a2m = ".." in row and ("-" in row or not (row.isupper() or row.islower()))
-    return is_a2m or "--" in row or "..." in row or "-" in (row[0], row[-1])
+    return is_a2m or "--" in row or "..." in row or "-" in (row[:1], row[-1:])

@@ -1,16 +1,17 @@
 """From an entry's lines to protein chains, or to the reason why not. `X` is read here too."""
 
 import re
+from collections.abc import Set
 from typing import NamedTuple
 
 from Bio.Data.IUPACData import protein_letters_3to1_extended
 
 from sklearn_ssp.alphabet import MAX_LENGTH, check_length, check_sequence, is_letters
-from sklearn_ssp.errors import InputError
+from sklearn_ssp.errors import GapNotice, InputError, Notice
 from sklearn_ssp.io import wrapping
 from sklearn_ssp.io.entries import COMMENT_MARKS, NOT_UTF8, Entry, LineError, is_undecoded
-from sklearn_ssp.io.gaps import RowTest, check_gaps
-from sklearn_ssp.io.state_lines import check_for_states, is_fas, may_hold_states
+from sklearn_ssp.io.gaps import check_gaps, widths_of
+from sklearn_ssp.io.state_lines import check_for_states, is_fas, is_tagged, may_hold_states
 from sklearn_ssp.io.wrapping import Words, not_residues
 
 _SYMBOL = re.compile(r"[^A-Za-z0-9\s.*-]")
@@ -25,22 +26,26 @@ _SHORTEST_NUMBERED = 10  # 'IL2' and '1ubq' are names.
 _THREE_LETTERS = "the residues are in three-letter code: use one letter for each"
 _TABLE_HINT = " (a table needs a row of titles with a column 'sequence', or --column)"
 
+GAPS = "removing gaps ('-' and '.')", GapNotice
+_STATES = "leaving out the lines of states under the sequences", Notice
+_TAG = "reading a line of ten H as a His tag, and not as states", Notice
+_COMPLEX = "reading the chains of a complex apart, at ':' or '/'", Notice
+
 
 class Chains(NamedTuple):
-    """An entry's sequences in upper case, and what was left out of them."""
+    """An entry's sequences in upper case, and the warnings that are due."""
 
     sequences: list[str]
-    had_gaps: bool = False
-    had_states: bool = False
+    notices: tuple[tuple[str, type[Notice]], ...] = ()
 
 
-def read_chains(entry: Entry, in_alignment: RowTest = lambda row: False) -> Chains:
-    """Check and clean an entry. `in_alignment` says whether a row lines up with the others."""
+def read_chains(entry: Entry, aligned_widths: Set[int] = frozenset()) -> Chains:
+    """Check and clean an entry. A row with one of `aligned_widths` belongs to an alignment."""
     if is_undecoded(entry.header or ""):
         raise InputError(NOT_UTF8)
     if entry.fault:
         raise InputError(entry.fault)
-    chains = _read_plain(entry) or _read_any(entry, in_alignment)
+    chains = _read_plain(entry) or _read_any(entry, aligned_widths)
     if entry.is_cut:
         check_length(MAX_LENGTH)
     return chains
@@ -59,12 +64,14 @@ def _read_plain(entry: Entry) -> Chains | None:
     return None
 
 
-def _read_any(entry: Entry, in_alignment: RowTest) -> Chains:
+def _read_any(entry: Entry, aligned_widths: Set[int]) -> Chains:
     lines = _without_comments(entry.lines)
-    had_states = entry.header is not None and is_fas(list(lines.values()))
+    has_tag = is_tagged(list(lines.values()))
+    had_states = entry.header is not None and is_fas(list(lines.values())) and not has_tag
     if had_states:
         del lines[max(lines)]
-    sequences, had_gaps, is_row = [], False, in_alignment(entry.text)
+    sequences, had_gaps = [], False
+    is_row = bool(aligned_widths and aligned_widths & widths_of(entry.text))
     for own in _split_chains(lines):
         words, is_numbered = _split_words(own, is_bare=entry.header is None)
         row = "".join(map("".join, words.values()))
@@ -81,7 +88,8 @@ def _read_any(entry: Entry, in_alignment: RowTest) -> Chains:
                 check_gaps(words, row)
             wrapping.check_words(words)
         had_gaps |= len(letters) < len(row.removesuffix("."))  # A last dot is a stop.
-    return Chains(sequences, had_gaps, had_states)
+    due = {GAPS: had_gaps, _STATES: had_states, _TAG: has_tag, _COMPLEX: len(sequences) > 1}
+    return Chains(sequences, tuple(notice for notice in due if due[notice]))
 
 
 def _without_comments(lines: dict[int, str]) -> dict[int, str]:
@@ -117,7 +125,7 @@ def _split_words(lines: dict[int, str], is_bare: bool) -> tuple[Words, bool]:
     """The lines without their numbers and final '*', and whether the numbers count residues."""
     words: Words = {}
     n_residues, stop = 0, None
-    offsets, joined = [], []  # From each number to the residues before it; numbers in words.
+    offsets, joined = [], []  # From each number to the residues before it; numbers like names.
     for line, text in lines.items():
         text = text if text.isascii() else text.translate(_NO_INVISIBLES)
         if symbol := _SYMBOL.search(text):
@@ -128,7 +136,9 @@ def _split_words(lines: dict[int, str], is_bare: bool) -> tuple[Words, bool]:
             for part in [word] if word.isalpha() else filter(None, _NUMBER.split(word)):
                 if part.isdigit():
                     offsets.append(int(part[:9]) - n_residues)
-                    joined += [(line, word, n_residues, offsets[-1])] * (part != word)
+                    joined += [(line, word, n_residues, offsets[-1])] * (
+                        part != word or part == text
+                    )
                     continue
                 before, star, after = part.partition("*")
                 n_letters = len(before.translate(_NO_MARKS))
@@ -140,7 +150,12 @@ def _split_words(lines: dict[int, str], is_bare: bool) -> tuple[Words, bool]:
                     words.setdefault(line, []).append(part)
     is_numbered = len(offsets) > 1 and max(offsets) - min(offsets) <= 1
     for line, word, n_before, offset in joined:
-        if (n_before or n_residues) < _SHORTEST_NUMBERED or not (is_numbered or offset in (0, 1)):
+        is_position = is_numbered or offset in (0, 1)
+        if word.isdigit():  # Alone on its line. UniProt's ruler ends the ten residues below it.
+            is_name = 0 < n_before < n_residues and not (is_position or offset == 10)
+        else:
+            is_name = (n_before or n_residues) < _SHORTEST_NUMBERED or not is_position
+        if is_name:
             raise not_residues(line, word)
     return words, is_numbered
 

@@ -5,17 +5,14 @@ from collections.abc import Iterator
 from itertools import chain, islice
 from typing import NamedTuple
 
-from sklearn_ssp.errors import GapNotice, InputError, Notice, OnError, report
+from sklearn_ssp.errors import InputError, Notice, OnError, report
 from sklearn_ssp.io.detection import parse_file
 from sklearn_ssp.io.entries import LineError, chain_name
 from sklearn_ssp.io.files import PathLike
-from sklearn_ssp.io.gaps import ROWS_COMPARED, alignment_test
-from sklearn_ssp.io.residues import read_chains
+from sklearn_ssp.io.gaps import alignment_widths
+from sklearn_ssp.io.residues import GAPS, read_chains
 
-# Each is given once for a file.
-_GAPS = GapNotice, "removing gaps ('-' and '.'), first from {}"
-_STATES = Notice, "leaving out the lines of states under the sequences, first from {}"
-_COMPLEX = Notice, "reading the chains of a complex apart, at ':' or '/', first in {}"
+_ROWS_COMPARED = 20
 
 
 class FastaRecord(NamedTuple):
@@ -46,11 +43,11 @@ def read_fasta(
         "sequence" or a title like it.
     """
     entries = parse_file(path, column)
-    first = list(islice(entries, ROWS_COMPARED))
+    first = list(islice(entries, _ROWS_COMPARED))
     if not first:
         raise InputError(f"{path} holds no sequence")
-    in_alignment = alignment_test([entry.text for entry in first if entry.lines])
-    untold = [_GAPS, _STATES, _COMPLEX]
+    widths = alignment_widths([entry.text for entry in first])
+    told = set()  # Each notice is given once for a file.
     for number, entry in enumerate(chain(first, entries), start=1):
         name = entry.header or f"sequence_{number}"
         if entry.skipped:
@@ -58,16 +55,16 @@ def read_fasta(
             warnings.warn(notice, Notice, stacklevel=2)
             continue
         try:
-            sequences, had_gaps, had_states = read_chains(entry, in_alignment)
+            sequences, notices = read_chains(entry, widths)
         except InputError as error:
             line = error.line if isinstance(error, LineError) else entry.line
             report(InputError(f"{_place(path, line, number, name)}: {error}"), on_error)
             continue
-        is_complex = len(sequences) > 1
-        for kind, applies in ((_GAPS, had_gaps), (_STATES, had_states), (_COMPLEX, is_complex)):
-            if applies and kind in untold:
-                untold.remove(kind)
-                warnings.warn(kind[1].format(f"{name!r:.62}"), kind[0], stacklevel=2)
+        for text, category in notices:
+            if text not in told:
+                told.add(text)
+                warnings.warn(f"{text}, first from {name!r:.62}", category, stacklevel=2)
+        is_complex, had_gaps = len(sequences) > 1, GAPS in notices
         for k, sequence in enumerate(sequences, start=1):
             yield FastaRecord(chain_name(name, k) if is_complex else name, sequence, had_gaps)
 

@@ -10,24 +10,32 @@ from sklearn_ssp.io.wrapping import HIS_TAG, Words, is_in_blocks
 _COILS = "CL-."
 _DSSP_LETTERS = STATES8.replace("C", "P")
 STATE_SYMBOLS = _DSSP_LETTERS + _COILS
-_NARROWEST_WRAP = 10
+_SYMBOLS = STATE_SYMBOLS + "MOD"  # With membrane, outside or ordered, and disordered.
+_HHSUITE_ROWS = ("ss_pred", "ss_conf", "ss_dssp", "sa_dssp", "aa_dssp", "aa_pred")
 _SHORTEST_STATES, _SHORTEST_STATES8, _SHORTEST_UNMATCHED = 4, 8, 20
 _HOLDS_STATES = "this line holds states, not residues: remove it"
 
 
+def names_states(header: str) -> bool:
+    """Whether a row is one of HH-suite's annotations, or one of Clustal's masks."""
+    is_hhsuite = header.startswith(_HHSUITE_ROWS) and header.split()[0] in _HHSUITE_ROWS
+    return is_hhsuite or header.startswith(("!SS_", "!GM_"))
+
+
 def is_fas(lines: list[str]) -> bool:
     """Whether these are a sequence and its states, as the `fas` format has them."""
-    if len(lines) != 2 or len(lines[0]) != len(lines[1]) or lines[1].strip(STATES):
-        return False
-    residues, states = lines
-    is_tag = HIS_TAG in states and not states.strip("H")
-    is_repeat = len(states) >= _NARROWEST_WRAP and "C" not in states and not residues.strip("HE")
-    return residues.isalpha() and not (is_tag or is_repeat)
+    is_pair = len(lines) == 2 and len(lines[0]) == len(lines[1])
+    return is_pair and lines[0].isalpha() and not lines[1].strip(STATES)
+
+
+def is_tagged(lines: list[str]) -> bool:
+    """Ten residues and a His tag, wrapped at ten, look like `fas` too."""
+    return is_fas(lines) and lines[1] == "H" * 10
 
 
 def may_hold_states(lines: list[str]) -> bool:
     """A quick test. However states are laid out, they come last."""
-    return len(lines) > 1 and not lines[-1].upper().strip(STATE_SYMBOLS)
+    return len(lines) > 1 and not lines[-1].upper().strip(_SYMBOLS)
 
 
 def check_for_states(words: Words) -> None:
@@ -61,11 +69,16 @@ def _equal_parts(lines: list[str]) -> Iterator[tuple[int, str, str]]:
     whole, ends = "".join(lines), list(accumulate(map(len, lines)))
     for n_parts in (2, 3):  # Some programs give both three and eight states.
         length, remainder = divmod(len(whole), n_parts)
-        if not remainder and length in ends and not whole[length:].strip(STATE_SYMBOLS):
+        if not remainder and length in ends and not whole[length:].strip(_SYMBOLS):
             yield ends.index(length) + 1, whole[:length], whole[length : 2 * length]
 
 
 def _are_states(text: str) -> bool:
+    # Topology, burial or disorder. O and B are nearly never residues, nor is a run of I and M.
+    is_inside = "I" in text and not text.strip("IM")
+    is_labels = text.count("O") + text.count("B") > 2 or is_inside
+    if is_labels and len(text) >= _SHORTEST_STATES8 and not text.strip(_SYMBOLS):
+        return True
     coil = max(_COILS, key=text.count)
     is_tag = text.endswith(HIS_TAG) and coil not in text.removeprefix("LE")  # As in pET vectors.
     if is_tag or text.strip(_DSSP_LETTERS + coil):

@@ -138,8 +138,12 @@ def _sequence_columns(titles: list[str], rows: list[list[str]], column: str | No
     if column is not None:
         return found
     if [_words(titles[k]) for k in found] == [["peptide"]]:  # It often holds the names.
-        found += [k for k in range(len(titles)) if _holds_longer_sequences(rows, k, found[0])]
-    if exact := [k for k in found if titles[k].lower() == "sequence"]:
+        rivals = [k for k in range(len(titles)) if k not in found and _is_rival(rows, k, found[0])]
+        found += rivals
+        if not all(_is_evident_sequence(row[k]) for row in rows for k in rivals):
+            return found
+    exact = [k for k in found if titles[k].lower() == "sequence"]
+    if any(row[k].upper().strip("ACGTUN") for row in rows for k in exact):  # Unless it is DNA.
         return exact
     return [k for k in found if _may_hold_sequences([row[k] for row in rows if row[k]])] or found
 
@@ -152,11 +156,16 @@ def _may_hold_sequences(cells: list[str]) -> bool:
     return 2 * n_likely > len(cells)
 
 
-def _holds_longer_sequences(rows: list[list[str]], column: int, other: int) -> bool:
-    n_longer = sum(
-        _is_evident_sequence(row[column]) and len(row[column]) > len(row[other]) for row in rows
-    )
-    return 2 * n_longer > len(rows)
+def _is_rival(rows: list[list[str]], column: int, other: int) -> bool:
+    """Whether most rows have their own residues here, over half as many as in the other column."""
+    cells = {row[column] for row in rows if 2 * _n_residues(row[column]) > _n_residues(row[other])}
+    return 2 * len(cells) > len(rows)
+
+
+def _n_residues(cell: str) -> int:
+    """Between any end groups. Names tend to be capitalised, or to hold a B, O or U."""
+    parts = [part for part in cell.split("-") if part.isupper() or part.islower()]
+    return sum(len(part) for part in parts if not part.upper().strip(AMINO_ACIDS + "X*"))
 
 
 def _rows(lines: Lines, title_row: TitleRow) -> Iterator[tuple[int, list[str]]]:

@@ -11,7 +11,7 @@ Words = dict[int, list[str]]  # Each line's runs of letters and gaps, by the lin
 _NO_LOWER_CASE = str.maketrans("", "", ascii_lowercase)
 LONGEST_WORD = 20
 _LONG_LINE = 25  # More than a tag takes.
-_NARROWEST_WRAP = 40  # Narrower lines with no header are more often a list of peptides.
+_NARROWEST_WRAP = 50  # Narrower lines with no header are more often a list of peptides.
 _MOST_PYRROLYSINES = 2
 _BLOCK_WIDTHS = (1, 5, 10)
 HIS_TAG = "HHHHHH"
@@ -66,19 +66,20 @@ def check_words(words: Words) -> None:
 
 
 def _check_lower_case(words: Words, whole: str) -> None:
-    """Masked residues are in lower case too, but are neither capitalised nor O or U."""
+    """Masked residues are in lower case too, but are neither capitalised, O, U nor 'amide'."""
     is_a_word = 0 < len(whole) - len(without_lower_case(whole)) <= LONGEST_WORD
-    if whole.islower() or not (is_a_word or whole.count("o") > _MOST_PYRROLYSINES):
+    if whole.islower() or "-" in whole or not (is_a_word or whole.count("o") > _MOST_PYRROLYSINES):
         return
     for line, own in words.items():
-        if whole[1:].islower() or {"o", "u"} & set("".join(own)):
+        if whole[1:].islower() or {"o", "u"} & set("".join(own)) or own[-1].endswith("amide"):
             raise not_residues(line, " ".join(own)[-30:])
 
 
 def _check_short_lines(words: Words, widths: dict[int, int]) -> None:
     widest_above = accumulate(widths.values(), max)
     widest_below = reversed(list(accumulate(reversed(widths.values()), max)))
-    for line, *around in zip(widths, widest_above, widest_below, strict=True):
+    # From below, as a name follows the short last line of the sequence above it.
+    for line, *around in reversed(list(zip(widths, widest_above, widest_below, strict=True))):
         is_short = max(map(len, words[line])) <= LONGEST_WORD
         if is_short and min(around) >= max(_LONG_LINE, 2 * widths[line]):
             raise LineError(
@@ -92,7 +93,8 @@ def check_is_one_sequence(words: Words, is_numbered: bool) -> None:
     """With no header, only even wrapping shows that lines are not a list of peptides."""
     pieces = [word for own in words.values() for word in own]
     widths = [sum(map(len, own)) for own in words.values()]
-    if is_numbered or _is_wrapped(list(map(len, pieces))):
+    has_blank_line = max(words) - min(words) >= len(words)
+    if is_numbered or (_is_wrapped(list(map(len, pieces))) and not has_blank_line):
         return
     has_blocks = len(words[min(words)]) > 1 and all(map(is_in_blocks, list(words.values())[:-1]))
     if not (is_even(widths) and is_in_blocks(pieces) and has_blocks):
