@@ -146,6 +146,11 @@ def test_a_doubtful_gap_needs_a_file_that_is_an_alignment(path, rows):
             as_features(strings)
 
 
+def test_a_file_in_lower_case_is_no_a2m(read):
+    with pytest.raises(InputError, match=r"'\.' stands inside"):
+        read(ONE.lower(), f"{ONE[:9]}.{ONE[10:]}".lower())
+
+
 @pytest.mark.parametrize("gap", ["\n", "\n\n"])
 @pytest.mark.parametrize(
     "name",

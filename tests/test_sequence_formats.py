@@ -86,6 +86,7 @@ def test_a_column_of_peptides_does_not_give_way_unasked(peptide, title):
         "Peptide,gene\nKentsin,KRAS\n",
         f"Peptide,Primary structure\nDEFENSIN,{ONE}-NH2\n",
         f"Peptide,Primary structure\nDEFENSIN,{ONE.lower()}\n",
+        f"Peptide,Primary structure\nDEFENSIN,{ONE[:10]} {ONE[10:20]}\n",
         "sequence,peptide\nAAAGTTCGTGAACTGGCT,KVRELA\n",
     ],
 )

@@ -52,9 +52,8 @@ def parse_file(path: PathLike, column: str | None = None) -> Iterator[Entry]:
     lines, head = chain(start, rest), [one for one in start if trim(one[1])]
     above = list(takewhile(lambda one: not trim(one[1]).startswith(">"), head))
     texts = [trim(text) for _, text in above]
-    content = [text for text in texts if not text.startswith(COMMENT_MARKS)]
-    first = content[0] if content else ""
-    if len(above) < len(head) and not content:
+    first = next((text for text in texts if not text.startswith(COMMENT_MARKS)), "")
+    if len(above) < len(head) and not first:
         return parse_fasta(lines)
     if format_name := _flat_format(texts, first):
         n_comments = 0 if format_name == "stockholm" else texts.index(first)

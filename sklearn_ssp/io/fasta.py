@@ -12,9 +12,7 @@ _MOST_CHARACTERS = 10 * MAX_LENGTH  # No more of a chromosome is kept.
 # The length of each distinct chain, and how many copies of each the complex has.
 _COLABFOLD_LINE = re.compile(r"#(\d{1,6}(?:,\d{1,6})*)\s+(\d{1,3}(?:,\d{1,3})*)")
 _PDB_STATES = (":secstr", ":disorder")
-_PIR_HEADERS = ("P1;", "F1;")
 _OTHER_MOLECULES = {"dna", "rna", "ligand", "glycan", "ccd", "smiles"}
-_PDB_MARKS = (" mol:na ", "5'-D(", "5'-R(")
 _MOST_ELEMENTS = 10  # More kinds of letter than this, and nothing else, make a protein.
 _FEWEST_IN_HEADER = 20
 
@@ -68,23 +66,21 @@ def _split_entries(lines: Lines) -> Iterator[tuple[Entry, re.Match[str] | None]]
 
 def _is_other_molecule(header: str, entry: Entry) -> bool:
     """Chai names the kind before the first '|', Boltz after it, and the PDB in its description."""
-    kinds = map(str.strip, header.lower().split("|", 2)[:2]) if "|" in header else ()
-    if _OTHER_MOLECULES.intersection(kinds) or any(map(f"{header} ".__contains__, _PDB_MARKS)):
+    is_pdb = " mol:na " in f"{header} " or "5'-D(" in header or "5'-R(" in header
+    kinds = header.lower().split("|", 2)[:2] if "|" in header else []
+    if is_pdb or (kinds and _OTHER_MOLECULES.intersection(map(str.strip, kinds))):
         return not (entry.text.isalpha() and len(set(entry.text)) > _MOST_ELEMENTS)
     is_described = "|Chain" in header and ("DNA" in header or "RNA" in header)
     return is_described and not entry.text.strip("ACGTUINX") and bool(entry.text.strip("X"))
 
 
 def _header_fault(header: str, entry: Entry) -> str | None:
-    if header.startswith(_PIR_HEADERS):
+    if header.startswith(("P1;", "F1;")):
         return "this is PIR format, whose title line would be read as residues"
     if header.endswith(_PDB_STATES) and not entry.text.strip(STATE_SYMBOLS + "X "):
         return "this record holds states, not residues: remove it"
     if _ends_in_residues(header, entry):
-        return (
-            "the header ends in residues: start the sequence on the line after the name, or put "
-            "them in brackets if they are a remark"
-        )
+        return "the header ends in residues: put them on the line after the name, or in brackets"
     return None
 
 

@@ -8,20 +8,19 @@ _LONGEST_GROUP = 12
 # In capitals, only their names tell these from residues. Most others hold a B, O, U, Z or digit.
 _GROUPS = """H AC NH ACETYL AMIDE ACID MYR PAL PALM PAM STEARYL CAPRYL DANSYL DNS FAM FITC TAMRA TMR
     TRITC MCA DNP EDANS AMC AFC PNA FMK CMK NHS PEG KLH AHX AEEA NLE NVA PGLU PYR GST GFP EGFP FLAG
-    MYC TAT"""
+    MYC TAT""".split()  # noqa: SIM905
 
 
 def alignment_widths(rows: list[str]) -> set[int]:
     """The widths of the rows that have plain gaps, or A2M's lower case for the others' dots."""
-    has_dots = any("." in row.rstrip(".") for row in rows)
-    inserted = [row for row in rows if has_dots and row.isalpha() and row[1:].upper() != row[1:]]
-    aligned = [*filter(_is_plainly_aligned, rows), *filter(is_mostly_capitals, inserted)]
-    return {width for row in aligned for width in widths_of(row)}
+    has_dots = any("." in row.rstrip(".") and not row.islower() for row in rows)
+    inserted = [row for row in rows if has_dots and row.isalpha() and not row.isupper()]
+    return set().union(*map(widths_of, [*filter(_is_plainly_aligned, rows), *inserted]))
 
 
 def widths_of(row: str) -> set[int]:
     """With and without its insertions, which A3M leaves out of the columns."""
-    return {len(row), len(without_lower_case(row))} if is_mostly_capitals(row) else {len(row)}
+    return {len(row)} if row.islower() else {len(row), len(without_lower_case(row))}
 
 
 def check_gaps(words: Words, row: str) -> None:
@@ -33,7 +32,7 @@ def check_gaps(words: Words, row: str) -> None:
         raise LineError(_line_of(".", words), f"'.' stands inside the sequence: {cause}")
     pieces = (row.upper() if row.islower() else row).split("-")
     for k, piece in enumerate(pieces if "-" in row else []):
-        is_named = piece in _GROUPS.split() and (k == 0 or len(piece) > 1)
+        is_named = piece in _GROUPS and (k == 0 or len(piece) > 1)
         # Aligners put no insertion, in lower case, beside a gap: 'Ac-', '-Nle-'.
         is_word = piece[0].islower() or piece[-1].islower()
         is_word = is_word or bool(piece.upper().strip(AMINO_ACIDS + "X."))

@@ -1,7 +1,7 @@
 """From an entry's lines to protein chains, or to the reason why not. `X` is read here too."""
 
 import re
-from collections.abc import Set
+from itertools import compress
 from typing import NamedTuple
 
 from Bio.Data.IUPACData import protein_letters_3to1_extended
@@ -11,7 +11,7 @@ from sklearn_ssp.errors import GapNotice, InputError, Notice
 from sklearn_ssp.io import wrapping
 from sklearn_ssp.io.entries import COMMENT_MARKS, NOT_UTF8, Entry, LineError, is_undecoded
 from sklearn_ssp.io.gaps import check_gaps, widths_of
-from sklearn_ssp.io.state_lines import check_for_states, is_fas, is_tagged, may_hold_states
+from sklearn_ssp.io.state_lines import check_for_states, is_fas, may_hold_states
 from sklearn_ssp.io.wrapping import Words, not_residues
 
 _SYMBOL = re.compile(r"[^A-Za-z0-9\s.*-]")
@@ -39,7 +39,7 @@ class Chains(NamedTuple):
     notices: tuple[tuple[str, type[Notice]], ...] = ()
 
 
-def read_chains(entry: Entry, aligned_widths: Set[int] = frozenset()) -> Chains:
+def read_chains(entry: Entry, aligned_widths: set[int] | None = None) -> Chains:
     """Check and clean an entry. A row with one of `aligned_widths` belongs to an alignment."""
     if is_undecoded(entry.header or ""):
         raise InputError(NOT_UTF8)
@@ -54,20 +54,20 @@ def read_chains(entry: Entry, aligned_widths: Set[int] = frozenset()) -> Chains:
 def _read_plain(entry: Entry) -> Chains | None:
     """Nearly every entry: evenly wrapped letters of one case, to which no other rule applies."""
     lines = "\n".join(entry.lines.values()).removesuffix("*").rstrip().split("\n")
-    if len(lines) > 1:
-        is_even = wrapping.is_even(list(map(len, lines)))
-        if entry.header is None or not is_even or may_hold_states(lines):
-            return None
+    is_even = len(lines) == 1 or (entry.header is not None and wrapping.is_even([*map(len, lines)]))
+    if not is_even or may_hold_states(lines):
+        return None
     text = "".join(lines)
     if is_letters(text) and (text == text.upper() or text == text.lower()):
         return Chains([_check_protein(text, entry.line)])
     return None
 
 
-def _read_any(entry: Entry, aligned_widths: Set[int]) -> Chains:
+def _read_any(entry: Entry, aligned_widths: set[int] | None) -> Chains:
     lines = _without_comments(entry.lines)
-    has_tag = is_tagged(list(lines.values()))
-    had_states = entry.header is not None and is_fas(list(lines.values())) and not has_tag
+    is_pair = entry.header is not None and is_fas(list(lines.values()))
+    has_tag = is_pair and lines[max(lines)] == "H" * 10  # A tagged peptide, wrapped at ten.
+    had_states = is_pair and not has_tag
     if had_states:
         del lines[max(lines)]
     sequences, had_gaps = [], False
@@ -88,8 +88,8 @@ def _read_any(entry: Entry, aligned_widths: Set[int]) -> Chains:
                 check_gaps(words, row)
             wrapping.check_words(words)
         had_gaps |= len(letters) < len(row.removesuffix("."))  # A last dot is a stop.
-    due = {GAPS: had_gaps, _STATES: had_states, _TAG: has_tag, _COMPLEX: len(sequences) > 1}
-    return Chains(sequences, tuple(notice for notice in due if due[notice]))
+    are_due = had_gaps, had_states, has_tag, len(sequences) > 1
+    return Chains(sequences, tuple(compress((GAPS, _STATES, _TAG, _COMPLEX), are_due)))
 
 
 def _without_comments(lines: dict[int, str]) -> dict[int, str]:
@@ -114,10 +114,8 @@ def _split_chains(lines: dict[int, str]) -> list[dict[int, str]]:
             letters = "".join(filter(str.isalpha, "".join(chain.values())))
             is_label = len(letters) <= wrapping.LONGEST_WORD and not (is_lower or letters.isupper())
             if is_label or len(letters) < _SHORTEST_CHAIN:
-                cause = (
-                    f"':' or '/' stands inside the sequence, next to {letters!r}, which is no chain"
-                )
-                raise LineError(min(chain), cause)
+                cause = f"stands inside the sequence, next to {letters!r}, which is no chain"
+                raise LineError(min(chain), f"':' or '/' {cause}")
     return chains
 
 
@@ -151,10 +149,9 @@ def _split_words(lines: dict[int, str], is_bare: bool) -> tuple[Words, bool]:
     is_numbered = len(offsets) > 1 and max(offsets) - min(offsets) <= 1
     for line, word, n_before, offset in joined:
         is_position = is_numbered or offset in (0, 1)
+        is_name = (n_before or n_residues) < _SHORTEST_NUMBERED or not is_position
         if word.isdigit():  # Alone on its line. UniProt's ruler ends the ten residues below it.
             is_name = 0 < n_before < n_residues and not (is_position or offset == 10)
-        else:
-            is_name = (n_before or n_residues) < _SHORTEST_NUMBERED or not is_position
         if is_name:
             raise not_residues(line, word)
     return words, is_numbered

@@ -47,7 +47,7 @@ def read_fasta(
     if not first:
         raise InputError(f"{path} holds no sequence")
     widths = alignment_widths([entry.text for entry in first])
-    told = set()  # Each notice is given once for a file.
+    told: set[str] = set()  # Each notice is given once for a file.
     for number, entry in enumerate(chain(first, entries), start=1):
         name = entry.header or f"sequence_{number}"
         if entry.skipped:

@@ -28,11 +28,6 @@ def is_fas(lines: list[str]) -> bool:
     return is_pair and lines[0].isalpha() and not lines[1].strip(STATES)
 
 
-def is_tagged(lines: list[str]) -> bool:
-    """Ten residues and a His tag, wrapped at ten, look like `fas` too."""
-    return is_fas(lines) and lines[1] == "H" * 10
-
-
 def may_hold_states(lines: list[str]) -> bool:
     """A quick test. However states are laid out, they come last."""
     return len(lines) > 1 and not lines[-1].upper().strip(_SYMBOLS)
@@ -56,10 +51,8 @@ def _is_only_states(words: list[str]) -> bool:
     text = "".join(words).upper()
     if len(words) > 1 and not is_in_blocks(words):
         return len(text) >= _SHORTEST_STATES8 and not text.strip(_DSSP_LETTERS)
-    has_segment = "HHH" in text or "EEE" in text
-    return (
-        len(text) >= _SHORTEST_UNMATCHED and not text.strip(STATES) and "C" in text and has_segment
-    )
+    is_three_states = not text.strip(STATES) and "C" in text and ("HHH" in text or "EEE" in text)
+    return is_three_states and len(text) >= _SHORTEST_UNMATCHED
 
 
 def _equal_parts(lines: list[str]) -> Iterator[tuple[int, str, str]]:

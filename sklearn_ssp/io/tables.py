@@ -9,7 +9,6 @@ from typing import NamedTuple
 from sklearn_ssp.alphabet import AMINO_ACIDS
 from sklearn_ssp.errors import InputError
 from sklearn_ssp.io.entries import Entry, Lines, trim
-from sklearn_ssp.io.residues import read_chains
 
 _DELIMITERS = "\t,;"
 _SEQUENCE_WORDS = {"sequence", "sequences", "seq"}
@@ -46,9 +45,8 @@ def find_title_row(head: list[tuple[int, str]], column: str | None) -> TitleRow 
         named = [row for row in splits if _is_title_row(row.titles, column)]
         row = max(named, key=lambda row: len(row.titles), default=None)
         has_residues = any(_is_evident_sequence(cell) for one in splits for cell in one.titles)
-        if found and (has_residues or not row or not _is_heading_above(found, row)):
-            break
-        if has_residues and not row:
+        is_data = has_residues and (found or not row)
+        if is_data or (found and not (row and _is_heading_above(found, row))):
             break
         found = row
     return found
@@ -125,13 +123,6 @@ def _is_evident_sequence(cell: str) -> bool:
     return len(cell) >= _SHORTEST_EVIDENT and not cell.strip(AMINO_ACIDS + "X*")
 
 
-def _is_readable(cell: str) -> bool:
-    try:
-        return bool(read_chains(Entry.from_text(cell)))
-    except InputError:
-        return False
-
-
 def _sequence_columns(titles: list[str], rows: list[list[str]], column: str | None) -> list[int]:
     """The columns that could be meant, by their titles and then by what they hold."""
     found = _titled_columns(titles, column)
@@ -150,22 +141,21 @@ def _sequence_columns(titles: list[str], rows: list[list[str]], column: str | No
 
 def _may_hold_sequences(cells: list[str]) -> bool:
     """Sequences with end groups count too, though they cannot be read."""
-    n_likely = sum(
-        sum(map(str.isupper, one)) >= _FEWEST_CAPITALS or _is_readable(one) for one in cells
-    )
+    n_likely = sum(sum(map(str.isupper, c)) >= _FEWEST_CAPITALS or _weight(c) > 0 for c in cells)
     return 2 * n_likely > len(cells)
 
 
 def _is_rival(rows: list[list[str]], column: int, other: int) -> bool:
     """Whether most rows have their own residues here, over half as many as in the other column."""
-    cells = {row[column] for row in rows if 2 * _n_residues(row[column]) > _n_residues(row[other])}
+    cells = {row[column] for row in rows if 2 * _weight(row[column]) > max(2, _weight(row[other]))}
     return 2 * len(cells) > len(rows)
 
 
-def _n_residues(cell: str) -> int:
-    """Between any end groups. Names tend to be capitalised, or to hold a B, O or U."""
-    parts = [part for part in cell.split("-") if part.isupper() or part.islower()]
-    return sum(len(part) for part in parts if not part.upper().strip(AMINO_ACIDS + "X*"))
+def _weight(cell: str) -> float:
+    """Its residues, between any end groups. Lower case counts half, as it may be prose."""
+    parts = (part.replace(" ", "") for part in cell.split("-"))
+    own = [part for part in parts if not part.upper().strip(AMINO_ACIDS + "X*")]
+    return sum(len(part) * (part.isupper() + part.islower() / 2) for part in own)
 
 
 def _rows(lines: Lines, title_row: TitleRow) -> Iterator[tuple[int, list[str]]]:
@@ -221,6 +211,5 @@ def _split_literally(text: str, delimiter: str) -> list[str]:
 
 
 def _split(text: str, delimiter: str) -> list[str]:
-    return _parse_quoted(iter([text.lstrip("\ufeff")]), delimiter) or _split_literally(
-        text, delimiter
-    )
+    cells = _parse_quoted(iter([text.lstrip("\ufeff")]), delimiter)
+    return cells or _split_literally(text, delimiter)

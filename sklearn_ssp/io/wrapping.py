@@ -82,19 +82,17 @@ def _check_short_lines(words: Words, widths: dict[int, int]) -> None:
     for line, *around in reversed(list(zip(widths, widest_above, widest_below, strict=True))):
         is_short = max(map(len, words[line])) <= LONGEST_WORD
         if is_short and min(around) >= max(_LONG_LINE, 2 * widths[line]):
-            raise LineError(
-                line,
-                f"{' '.join(words[line])!r:.40} is much shorter than the lines around it: put "
-                "a '>' before a name, or join residues to the line above",
-            )
+            cause = "is much shorter than the lines around it"
+            remedy = "put a '>' before a name, or join residues to the line above"
+            raise LineError(line, f"{' '.join(words[line])!r:.40} {cause}: {remedy}")
 
 
 def check_is_one_sequence(words: Words, is_numbered: bool) -> None:
     """With no header, only even wrapping shows that lines are not a list of peptides."""
     pieces = [word for own in words.values() for word in own]
     widths = [sum(map(len, own)) for own in words.values()]
-    has_blank_line = max(words) - min(words) >= len(words)
-    if is_numbered or (_is_wrapped(list(map(len, pieces))) and not has_blank_line):
+    is_unbroken = max(words) - min(words) < len(words)  # By blank lines.
+    if is_numbered or len(pieces) == 1 or (is_unbroken and _is_wrapped(list(map(len, pieces)))):
         return
     has_blocks = len(words[min(words)]) > 1 and all(map(is_in_blocks, list(words.values())[:-1]))
     if not (is_even(widths) and is_in_blocks(pieces) and has_blocks):
@@ -105,8 +103,6 @@ def check_is_one_sequence(words: Words, is_numbered: bool) -> None:
 
 
 def _is_wrapped(widths: list[int]) -> bool:
-    if len(widths) == 1:
-        return True
     # Variants of one protein are of one length too, but seldom of a round one.
     is_repeated = len(widths) > 2 and widths[-1] < widths[0]
     return is_even(widths) and widths[0] >= _NARROWEST_WRAP and (is_repeated or not widths[0] % 10)
