@@ -1,10 +1,12 @@
 """Train a shipped model by its recipe, and replace the package's copy of its weights."""
 
 from copy import copy
+from dataclasses import replace
 
 import numpy as np
 from common import data_parser
 
+from sklearn_ssp.annotation import object_array
 from sklearn_ssp.estimators.parts import last_step
 from sklearn_ssp.metrics import pair_precision_recall_f1
 from sklearn_ssp.models import distil, load_model, make_recipe
@@ -51,6 +53,7 @@ def main():
     arguments = parser.parse_args()
     name, cache = arguments.model, arguments.cache
     X, y = arguments.data.load("train_labels", "train_pairs")
+    y = object_array(replace(label, tracks={}) for label in y)  # The shipped models have none.
     if name == "default":
         teachers = [load_model(teacher, cache=cache) for teacher in TEACHERS]
         model = distil(make_recipe(name), teachers, X, y, shares=list(TEACHERS.values()))

@@ -10,6 +10,8 @@ from .estimators.embedder import ESMEmbedder as ESMEmbedder
 from .estimators.local import LocalSSClassifier as LocalSSClassifier
 from .estimators.per_residue import PerResidue as PerResidue
 from .estimators.potentials import ThreadingPotentials as ThreadingPotentials
+from .estimators.residue_classifier import ResidueClassifier as ResidueClassifier
+from .estimators.residue_regressor import ResidueRegressor as ResidueRegressor
 from .estimators.sheet import TwoWindowSheetClassifier as TwoWindowSheetClassifier
 from .features import Features as Features
 from .features import make_features as make_features

@@ -1,17 +1,20 @@
 """`Annotation`: what is known or predicted about one chain."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, fields
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, fields
 from numbers import Real
 from operator import index
 from typing import Any
 
 import numpy as np
 
-from sklearn_ssp.alphabet import DIRECTIONS, STATES, STATES8, reduce_states
+from sklearn_ssp.alphabet import COIL, DIRECTIONS, STATES, STATES8, encode_states, reduce_states
 from sklearn_ssp.errors import InputError
 from sklearn_ssp.topology import Ladder, Pair, Strand, find_ladders, find_sheets, find_strands
+from sklearn_ssp.tracks import Track, as_track, list_labels
 
+_AS_COIL = str.maketrans("L-", "CC")
+OTHER_LABELS = "for labels that are not states, use ResidueClassifier or ResidueRegressor"
 _ARRAY_FIELDS = {
     "probabilities": (np.float32, (len(STATES),)),
     "probabilities8": (np.float32, (len(STATES8),)),
@@ -23,12 +26,13 @@ _MOST_PROBABLE = 1.00001  # A sum of probabilities can round to just over 1.
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Annotation:
-    """The secondary structure of one chain. Positions count from 0, and `None` is unknown.
+    """What is known of one chain. Positions count from 0, and `None` is unknown.
 
     Parameters
     ----------
     states : str
-        H, E or C for each residue. ``str(annotation)`` gives it too.
+        H, E or C for each residue, with L and ``-`` read as C. ``str(annotation)`` gives it too.
+        It may be None if there are `tracks`.
     pairs : sequence of Pair or of (i, j, direction), optional
         Beta pairs inside the chain, stored sorted. An empty tuple means that there are none.
     sequence, name : str, optional
@@ -39,11 +43,14 @@ class Annotation:
     cluster : int or str, optional
         Related chains share a cluster, which keeps them on one side of every split.
     mask : bool array of shape (length,), optional
-        The residues that count in fitting and scoring.
+        The residues whose states and pairs count in fitting and scoring.
     coordinates : array of shape (length, 3), optional
         C-alpha positions in angstroms, and NaN where they are missing.
     interchain, breaks : sequence of int, optional
         Residues with a partner in another chain; residues after which the chain is broken.
+    tracks : dict, optional
+        Anything else about each residue, by name: a string of classes in which ``?`` is unknown,
+        or an array of numbers in which NaN is unknown.
 
     Examples
     --------
@@ -54,7 +61,7 @@ class Annotation:
     ((0, 1),)
     """
 
-    states: str
+    states: str | None = None
     pairs: tuple[Pair, ...] | None = None
     sequence: str | None = None
     name: str | None = None
@@ -66,26 +73,35 @@ class Annotation:
     coordinates: np.ndarray | None = None
     interchain: tuple[int, ...] | None = None
     breaks: tuple[int, ...] | None = None
+    tracks: Mapping[str, Track] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        _check_letters(self.states, STATES)
+        if not isinstance(self.tracks or {}, Mapping):
+            raise InputError("tracks must be a dict from each track's name to its values")
+        tracks = {name: as_track(name, values) for name, values in (self.tracks or {}).items()}
+        object.__setattr__(self, "tracks", tracks)
+        if self.states is not None or not tracks or self.pairs or self.states8:
+            object.__setattr__(self, "states", _read_states(self.states, STATES))
         if self.states8 is not None:
-            _check_letters(self.states8, STATES8)
-        for field in ("sequence", "states8"):
-            if (text := getattr(self, field)) is not None and len(text) != len(self):
-                raise InputError(f"{field} has {len(text)} letters for {len(self)} states")
-        for field, (dtype, columns) in _ARRAY_FIELDS.items():
-            if (values := getattr(self, field)) is not None:
+            object.__setattr__(self, "states8", _read_states(self.states8, STATES8))
+        for name, track in tracks.items():
+            if len(track) != (size := len(self.sequence or self)):
+                raise InputError(f"the track {name!r} has {len(track)} values for {size} residues")
+        for key in ("sequence", "states8"):
+            if (text := getattr(self, key)) is not None and len(text) != len(self):
+                raise InputError(f"{key} has {len(text)} letters for {len(self)} states")
+        for key, (dtype, columns) in _ARRAY_FIELDS.items():
+            if (values := getattr(self, key)) is not None:
                 array: np.ndarray = np.array(values, dtype=dtype)
                 if array.shape != (shape := (len(self), *columns)):
-                    raise InputError(f"{field} has shape {array.shape}, not {shape}")
-                if field.startswith("probabilities"):
-                    check_probabilities(array, field)
+                    raise InputError(f"{key} has shape {array.shape}, not {shape}")
+                if key.startswith("probabilities"):
+                    check_probabilities(array, key)
                 array.flags.writeable = False
-                object.__setattr__(self, field, array)
-        for field in ("interchain", "breaks"):
-            if (positions := getattr(self, field)) is not None:
-                object.__setattr__(self, field, tuple(map(self._position, positions)))
+                object.__setattr__(self, key, array)
+        for key in ("interchain", "breaks"):
+            if (positions := getattr(self, key)) is not None:
+                object.__setattr__(self, key, tuple(map(self._position, positions)))
         if isinstance(self.cluster, Real):
             # A pandas column with gaps holds floats, and NaN where the cluster is unknown.
             number = float(self.cluster)
@@ -97,6 +113,9 @@ class Annotation:
             check_probabilities(np.array(known), "the pairs' probabilities")
             ordered = sorted(pairs, key=lambda pair: (pair.i, pair.j, pair.direction or ""))
             object.__setattr__(self, "pairs", tuple(ordered))
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update({"tracks": {}} | state)  # Those stored without tracks have none.
 
     def _position(self, position: int) -> int:
         if not 0 <= index(position) < len(self):
@@ -116,7 +135,7 @@ class Annotation:
     @property
     def strands(self) -> tuple[Strand, ...]:
         """The unbroken runs of E, in chain order."""
-        return find_strands(self.states, self.breaks or ())
+        return find_strands(str(self), self.breaks or ())
 
     @property
     def ladders(self) -> tuple[Ladder, ...]:
@@ -130,8 +149,15 @@ class Annotation:
 
     @property
     def scored(self) -> np.ndarray:
-        """The mask, or all true where there is none."""
-        return np.ones(len(self), dtype=bool) if self.mask is None else self.mask
+        """The residues whose states are known: by the mask, if there is one."""
+        if self.mask is None or self.states is None:
+            return np.full(len(self), self.states is not None)
+        return self.mask
+
+    @property
+    def state_codes(self) -> np.ndarray:
+        """Each residue's state as its position in ``HEC``. An unknown state is coil."""
+        return np.full(len(self), COIL) if self.states is None else encode_states(self.states)
 
     def is_for(self, sequence: str | None) -> bool:
         """False if its sequence is plainly another protein. Variants and X are no conflict."""
@@ -141,16 +167,16 @@ class Annotation:
         return 2 * sum(a != b and "X" not in (a, b) for a, b in columns) <= len(self)
 
     def __len__(self) -> int:
-        return len(self.states)
+        return len(next(iter(self.tracks.values())) if self.states is None else self.states)
 
     def __str__(self) -> str:
-        return self.states
+        return self.states or ""
 
     def __repr__(self) -> str:
-        states = self.states if len(self) <= 40 else self.states[:37] + "..."
+        states = str(self) if len(str(self)) <= 40 else str(self)[:37] + "..."
         name = "" if self.name is None else f" {self.name}"
-        pairs = "" if self.pairs is None else f", {len(self.pairs)} pairs"
-        return f"<Annotation{name}: {states}{pairs}>"
+        pairs = "" if self.pairs is None else f"{len(self.pairs)} pairs"
+        return f"<Annotation{name}: {', '.join(filter(None, [states, pairs, *self.tracks]))}>"
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Annotation):
@@ -162,16 +188,21 @@ class Annotation:
 
 
 def _same(first: Any, second: Any) -> bool:
-    if isinstance(first, np.ndarray) and isinstance(second, np.ndarray):
-        return np.array_equal(first, second, equal_nan=True)
-    return (first is None) == (second is None) and first == second
+    if isinstance(first, dict):
+        return first.keys() == second.keys() and all(_same(first[k], second[k]) for k in first)
+    if any(arrays := [isinstance(one, np.ndarray) for one in (first, second)]):
+        return all(arrays) and np.array_equal(first, second, equal_nan=True)
+    return first == second
 
 
-def _check_letters(states: str, letters: str) -> None:
+def _read_states(states: Any, letters: str) -> str:
     if not isinstance(states, str):
         raise InputError(f"states must be a string, not {type(states).__name__}")
-    if unknown := set(states) - set(letters):
-        raise InputError(f"the state {min(unknown)!r} is not one of {letters}")
+    if not set(states) <= set(letters):
+        states = states.translate(_AS_COIL)
+        if unknown := set(states) - set(letters):
+            raise InputError(f"the state {min(unknown)!r} is not one of {letters}")
+    return states
 
 
 def check_probabilities(values: np.ndarray, name: str) -> None:
@@ -187,21 +218,16 @@ def object_array(items: Iterable[Any]) -> np.ndarray:
 
 def as_annotations(y: Any) -> list[Annotation]:
     """Read labels given as annotations, or as strings of three or eight states."""
-    if y is None or isinstance(y, str | Annotation) or getattr(y, "ndim", 1) != 1:
-        raise InputError(
-            "labels must be a list or 1-D array with an Annotation or a string of states for "
-            f"each protein, not {type(y).__name__}"
-        )
-    labels = list(y)
+    labels = list_labels(y)
     # A short chain may use H, E and C alone, so the whole set decides between three and eight.
-    eight = any(isinstance(label, str) and set(label) - set(STATES) for label in labels)
+    eight = any(isinstance(label, str) and set(label) - set(f"{STATES}L-") for label in labels)
     for position, label in enumerate(labels):
         try:
-            if isinstance(label, str) and eight:
-                _check_letters(label, STATES8)
-                labels[position] = Annotation(reduce_states(label), states8=str(label))
-            elif not isinstance(label, Annotation):
-                labels[position] = Annotation(str(label) if isinstance(label, str) else label)
+            if not isinstance(label, Annotation):
+                states = str(_read_states(label, STATES8))
+                labels[position] = Annotation(
+                    reduce_states(states), states8=states if eight else None
+                )
         except InputError as error:
-            raise InputError(f"y[{position}]: {error}") from None
+            raise InputError(f"y[{position}]: {error}; {OTHER_LABELS}") from None
     return labels

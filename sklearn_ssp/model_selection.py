@@ -6,16 +6,19 @@ from typing import Any, ClassVar
 import numpy as np
 from sklearn.model_selection import BaseCrossValidator, GroupKFold
 
-from sklearn_ssp.annotation import Annotation, as_annotations
+from sklearn_ssp.annotation import Annotation
 from sklearn_ssp.errors import InputError
 from sklearn_ssp.features import as_features
+from sklearn_ssp.tracks import list_labels
 
 
-def cluster_codes(sequences: Sequence[str], labels: Sequence[Annotation]) -> np.ndarray:
+def cluster_codes(sequences: Sequence[str], labels: Sequence[Any]) -> np.ndarray:
     """Number the clusters from 0. A protein without one is related only to copies of itself."""
     codes: dict[tuple, int] = {}
     keys = [
-        ("sequence", sequence) if label.cluster is None else ("cluster", str(label.cluster))
+        ("cluster", str(label.cluster))
+        if isinstance(label, Annotation) and label.cluster is not None
+        else ("sequence", sequence)
         for sequence, label in zip(sequences, labels, strict=True)
     ]
     return np.array([codes.setdefault(key, len(codes)) for key in keys])
@@ -29,6 +32,13 @@ def cluster_folds(clusters: np.ndarray, n_folds: int, rng: np.random.Generator) 
         )
     folds = GroupKFold(n_folds, shuffle=True, random_state=int(rng.integers(2**31)))
     return [test for _, test in folds.split(clusters, groups=clusters)]
+
+
+def held_out_folds(clusters: np.ndarray, cv: float, rng: np.random.Generator) -> list[np.ndarray]:
+    """An integer `cv` gives that many folds, and a fraction one fold of about that share."""
+    n_folds = int(cv) if cv > 1 else round(1 / cv)
+    folds = cluster_folds(clusters, max(2, min(n_folds, clusters.max() + 1)), rng)
+    return folds if cv > 1 else folds[:1]
 
 
 class ClusterKFold(BaseCrossValidator):
@@ -66,7 +76,7 @@ class ClusterKFold(BaseCrossValidator):
         """Yield the training and test indices of each fold."""
         if groups is None:
             sequences = [protein.sequence for protein in as_features(X)]
-            groups = cluster_codes(sequences, as_annotations(y))
+            groups = cluster_codes(sequences, list_labels(y))
         everyone = np.arange(len(groups))
         for fold in cluster_folds(groups, self.n_splits, np.random.default_rng(self.random_state)):
             yield np.setdiff1d(everyone, fold), fold

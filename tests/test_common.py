@@ -27,12 +27,16 @@ from sklearn_ssp import (
     ClusterKFold,
     InputError,
     PerResidue,
+    ResidueClassifier,
+    ResidueRegressor,
     ThreadingPotentials,
     make_features,
 )
 from sklearn_ssp.alphabet import encode_states
 from sklearn_ssp.metrics import SCORERS
 
+STATE_SCORERS = {"q3", "mcc", "f_measure", "auc", "sov", "sov_refine"}
+STATE_SCORERS |= {"pair_f1", "pair_mcc", "strand_pair_f1"}
 # Guessing gets a Q3 of 0.45 on the toy proteins, and a pair F1 near 0.
 GOOD_SCORE = {"local": 0.88, "sheet": 0.4, "stack": 0.88}
 
@@ -61,7 +65,10 @@ def positions(X):
 )
 @pytest.mark.parametrize(
     "estimator",
-    [*(make() for make in ESTIMATORS.values()), ThreadingPotentials(), PerResidue(GaussianNB())],
+    [
+        *(make() for make in ESTIMATORS.values()),
+        *(ThreadingPotentials(), PerResidue(GaussianNB()), ResidueClassifier(), ResidueRegressor()),
+    ],
     ids=type,
 )
 def test_the_checks_of_scikit_learn_that_need_no_table(estimator, check):
@@ -182,7 +189,7 @@ def test_accuracy_fails_loudly_and_the_packages_scorers_work(kind, fitted, train
     with pytest.raises((TypeError, ValueError), match=r"Annotation|unknown"):
         cross_val_score(fitted, *train, cv=2, scoring="accuracy", error_score="raise")
     for name, scorer in SCORERS.items():
-        if name != "q8" and kind in ("stack", "sheet" if "pair" in name else "local"):
+        if name in STATE_SCORERS and kind in ("stack", "sheet" if "pair" in name else "local"):
             assert 0.3 < scorer(fitted, *unseen) <= 1, name
 
 
@@ -214,6 +221,31 @@ def test_unscored_residues_teach_nothing(estimator, train, unseen):
     X = train[0] + "AAAAA"
     first, second = (clone(estimator).fit(X, with_tail(state)) for state in "HE")
     assert first.predict(unseen[0]).tolist() == second.predict(unseen[0]).tolist()
+
+
+def test_a_weight_of_zero_leaves_a_protein_out_and_a_large_one_counts_more(
+    estimator, train, unseen
+):
+    (X, y), (others, labels) = train, unseen
+    both = np.concatenate([others, X]), np.concatenate([labels, y])
+    without = clone(estimator).fit(*both, sample_weight=np.repeat([0, 3], [len(others), len(X)]))
+    assert without.predict(others).tolist() == estimator.fit(X, y).predict(others).tolist()
+    with pytest.raises(InputError, match="sample_weight"):
+        estimator.fit(X, y, sample_weight=-np.ones(len(X)))
+
+    # The same chains again, as if they were all coil.
+    coil = [Annotation("C" * len(one), [], cluster=one.cluster) for one in y]
+    true, false = (
+        clone(estimator).fit([*X, *X], [*y, *coil], np.repeat(weights, len(X))).predict(others)
+        for weights in ([20, 1], [1, 20])
+    )
+
+    def evidence(results):
+        if results[0].probabilities is None:
+            return sum(pair.probability for result in results for pair in result.pairs)
+        return sum(result.probabilities[:, 1].sum() for result in results)
+
+    assert evidence(true) > 1.5 * evidence(false)
 
 
 def test_labels_that_break_the_papers_rules_are_taken_as_they_come(estimator, train):

@@ -5,16 +5,19 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sklearn_ssp.estimators.local import _second_stage
 from sklearn_ssp.estimators.targets import true_pairs
 from sklearn_ssp.nn import kernels
 from sklearn_ssp.nn.layers import Batch, Listed, Pass
+from sklearn_ssp.nn.local import STATES_TASK, LocalNetwork, second_stage
+from sklearn_ssp.nn.losses import cross_entropy
 from sklearn_ssp.nn.mutation import mutate, substitution_table
 from sklearn_ssp.nn.optimiser import Optimiser, orthogonalise
+from sklearn_ssp.nn.tasks import Angle, Classes, Number, Probability
 from sklearn_ssp.nn.trunk import Trunk
 from sklearn_ssp.pairing import kernels as pair_kernels
-from sklearn_ssp.pairing.dense import PairNetwork
+from sklearn_ssp.pairing.dense import DenseNetwork
 from sklearn_ssp.pairing.listed import ListedNetwork
+from sklearn_ssp.pairing.network import SideTargets
 from sklearn_ssp.pairing.sampling import draw_examples, make_pair_labels, sampling_rates
 from sklearn_ssp.runtime.streams import new_stream
 
@@ -43,6 +46,10 @@ def random_allowed(rng, size, n_states):
     return allowed
 
 
+def random_side(rng, size):
+    return SideTargets(random_allowed(rng, size, 8), rng.random(size))
+
+
 def assert_gradients_match(loss, batch, rng):
     """In double precision, along a random direction of each weight array."""
     weights = {}
@@ -63,16 +70,39 @@ def assert_gradients_match(loss, batch, rng):
         assert (up - down) / 2 == pytest.approx(np.sum(gradient * step), rel=1e-3, abs=1e-11), name
 
 
-@given(seeds, length_lists, trunks, st.sampled_from([0, 2]))
-def test_gradients_of_the_local_network(seed, lengths, trunk, n_features):
-    rng = np.random.default_rng(seed)
-    allowed = random_allowed(rng, sum(lengths), 8)
+TASKS = {
+    STATES_TASK: Classes("GHIEBSTC"),
+    "classes": Classes("-ab"),
+    "probability": Probability(),
+    "number": Number(3.0, 2.0, -9.0, 9.0),
+    "angle": Angle(),
+}
 
-    def loss(run):
-        logits = run.dense("output", run.rectify(trunk.project(run, 5)), 8)
-        return kernels.cross_entropy(logits, allowed)
 
-    assert_gradients_match(loss, random_batch(rng, lengths, n_features), rng)
+@given(
+    seeds,
+    length_lists,
+    trunks,
+    st.sampled_from([0, 2]),
+    st.sampled_from([0, 5]),
+    st.sets(st.sampled_from(list(TASKS)), min_size=1),
+)
+def test_gradients_of_the_local_network_with_any_mix_of_tasks(
+    seed, lengths, trunk, n_features, hidden_size, names
+):
+    rng, tasks = np.random.default_rng(seed), {name: TASKS[name] for name in sorted(names)}
+
+    def targets(length):
+        unknown = np.where(rng.random((length, 1)) < 0.3, np.nan, 0)
+        tables = {name: rng.random((length, tasks[name].n_outputs)) + unknown for name in tasks}
+        tables = {name: table for name, table in tables.items() if rng.random() < 0.8}
+        return tables | {STATES_TASK: random_allowed(rng, length, 8)}
+
+    objective = LocalNetwork(trunk, hidden_size, tasks).objective(
+        list(map(targets, lengths)), rng.random(len(lengths))
+    )
+    batch, shard = random_batch(rng, lengths, n_features), range(len(lengths))
+    assert_gradients_match(lambda run: objective(run, shard, None), batch, rng)
 
 
 @settings(max_examples=10)
@@ -80,8 +110,9 @@ def test_gradients_of_the_local_network(seed, lengths, trunk, n_features):
 def test_gradients_of_the_second_stage(seed, lengths):
     rng = np.random.default_rng(seed)
     allowed, batch = random_allowed(rng, sum(lengths), 3), random_batch(rng, lengths, 3)
+    weights = rng.random(len(allowed))
     assert_gradients_match(
-        lambda run: kernels.cross_entropy(_second_stage(run), allowed), batch, rng
+        lambda run: cross_entropy(second_stage(run), allowed, weights), batch, rng
     )
 
 
@@ -96,9 +127,9 @@ def test_gradients_of_the_pair_network(seed, lengths, trunk, hidden_size, geomet
     ]
     batch = random_batch(rng, np.add(lengths, 5))
     examples = draw_examples(labels, BOTH, np.full(4, 0.7), new_stream(seed))
-    network = PairNetwork(trunk, hidden_size, geometry, state_weight)
-    weights, allowed = rng.random(examples.targets.shape), random_allowed(rng, len(batch.codes), 8)
-    assert_gradients_match(lambda run: network.loss(run, examples, weights, allowed), batch, rng)
+    network = DenseNetwork(trunk, hidden_size, geometry, state_weight)
+    weights, side = rng.random(examples.targets.shape), random_side(rng, len(batch.codes))
+    assert_gradients_match(lambda run: network.loss(run, examples, weights, side), batch, rng)
 
 
 @given(
@@ -118,7 +149,7 @@ def test_gradients_of_the_listed_network(
     pairs = np.vstack([first, second + 10])
     listed = Listed(pairs, rng.normal(size=(len(pairs), 3)), np.array([0, len(first), len(pairs)]))
     network = ListedNetwork(trunk, hidden_size, geometry, state_weight, n_blocks)
-    labels = *rng.random((2, len(pairs), 2)), random_allowed(rng, 20, 8)
+    labels = *rng.random((2, len(pairs), 2)), random_side(rng, 20)
     batch = random_batch(rng, [10, 10])._replace(listed=listed)
     assert_gradients_match(lambda run: network.loss(run, *labels), batch, rng)
 
@@ -182,7 +213,7 @@ def test_each_positive_comes_with_one_negative_of_each_kind(train):
 def test_mutation_swaps_at_its_rate_and_prefers_similar_residues():
     valine, isoleucine, aspartate = 19, 9, 3
     codes = np.full(20_000, valine, dtype=np.int8)
-    mutate(codes, substitution_table(np.arange(20)), codes, 0.25, new_stream(0))
+    mutate(codes, substitution_table([np.arange(20)]), codes, 0.25, new_stream(0))
     counts = np.bincount(codes)
     assert counts[valine] / len(codes) == pytest.approx(0.75, abs=0.01)
     assert counts[isoleucine] > 4 * counts[aspartate] > 0

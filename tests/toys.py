@@ -60,6 +60,21 @@ def toy_proteins(count, seed):
     return object_array(label.sequence for label in y), y
 
 
+def with_tracks(y):
+    """A track of each kind, which follows from the residue or from its state."""
+
+    def tracks(label):
+        letters, states = np.array(list(label.sequence)), np.array(list(label.states))
+        return {
+            "rsa": 0.1 + 0.6 * np.isin(letters, list("KEDNQS")),
+            "disorder": states == "C",
+            "psi": np.select([states == "H", np.isin(letters, list("VIT"))], [-45, 175], -175),
+            "membrane": "".join(np.where(states == "E", "B", "-")),
+        }
+
+    return object_array(replace(label, tracks=tracks(label)) for label in y)
+
+
 def charges(sequences):
     """A user's own feature step, which takes strings."""
     return make_features(sequences, [np.c_[[aa in "KR" for aa in one]] for one in sequences])

@@ -8,8 +8,10 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from sklearn.base import clone
+from sklearn.frozen import FrozenEstimator
+from sklearn.utils.validation import check_is_fitted
 
-from sklearn_ssp.alphabet import STATE_OF_STATE8, encode_states
+from sklearn_ssp.alphabet import STATE_OF_STATE8
 from sklearn_ssp.annotation import Annotation, object_array
 from sklearn_ssp.energy.boltzmann import learn_weights
 from sklearn_ssp.energy.decoding import lowest_energy, most_probable
@@ -18,18 +20,21 @@ from sklearn_ssp.energy.search import Annealing, anneal
 from sklearn_ssp.energy.terms import Configuration, Rules
 from sklearn_ssp.errors import InputError
 from sklearn_ssp.estimators.base import (
+    FLAG,
     POSITIVE_COUNT,
     POSITIVE_NUMBER,
     PROBABILITY,
-    ProteinEstimator,
+    Predictor,
     StatesMixin,
     or_none,
 )
 from sklearn_ssp.estimators.local import LocalSSClassifier
 from sklearn_ssp.estimators.results import annotate, as_pairs, has_pairs, pair_rows, require_pairs
 from sklearn_ssp.estimators.sheet import TwoWindowSheetClassifier
+from sklearn_ssp.estimators.training_set import TrainingSet, read_training_set
+from sklearn_ssp.estimators.warm_start import WarmStartEstimator
 from sklearn_ssp.features import Features, as_column
-from sklearn_ssp.model_selection import cluster_codes, cluster_folds
+from sklearn_ssp.model_selection import held_out_folds
 from sklearn_ssp.nn.calibration import apply_logistic, best_threshold, fit_logistic
 from sklearn_ssp.pairing.rows import NONE, find_rows
 from sklearn_ssp.pairing.scorer import PairScorer
@@ -48,6 +53,7 @@ class _HeldOut(NamedTuple):
 
     protein: Features
     label: Annotation
+    weight: float
     evidence: Evidence
     truth: Configuration | None
 
@@ -57,21 +63,21 @@ class _Example(NamedTuple):
 
     state_inputs: np.ndarray
     states: np.ndarray
-    scored: np.ndarray
+    scored: np.ndarray  # Each residue's weight, which is 0 where its state is unknown.
     pair_inputs: np.ndarray
     is_true: np.ndarray  # For each candidate.
-    judged: np.ndarray  # The candidates whose truth is known.
-    counted: np.ndarray  # The true pairs between scored residues.
+    judged: np.ndarray  # The same for each candidate.
+    counted: np.ndarray  # And for each true pair.
 
 
-class EnergyAnnealingPredictor(StatesMixin, ProteinEstimator):
+class EnergyAnnealingPredictor(StatesMixin, WarmStartEstimator, Predictor):
     """Predict states and pairs together, by annealing an energy over both networks' outputs.
 
     Parameters
     ----------
     local : estimator, default=LocalSSClassifier()
         It gets `X` as a column of `Features`, and must predict annotations with probabilities.
-        Feature steps go in front of the whole stack.
+        Feature steps go in front of the annealer. Its tracks pass into the results.
     sheet : TwoWindowSheetClassifier, default=TwoWindowSheetClassifier()
     energy : {"extended", "paper"}, default="extended"
         "extended" adds terms for ladders, and prices an unpaired E instead of forbidding it.
@@ -94,6 +100,9 @@ class EnergyAnnealingPredictor(StatesMixin, ProteinEstimator):
         The energy and the calibration learn from clusters that the networks did not see. An
         integer cross-fits that many folds, and then refits the networks on everything. A fraction
         holds out about that share and fits the networks once.
+    warm_start : bool, default=False
+        Let the fitted networks go on from their weights, and keep the energy, the calibration and
+        the cuts. Clones do so too.
     random_state : int, optional
     n_jobs : int, default=-1
         Threads to use, all cores by default. Results do not depend on it.
@@ -130,6 +139,8 @@ class EnergyAnnealingPredictor(StatesMixin, ProteinEstimator):
     (8, 3)
     """
 
+    local_: Any
+    sheet_: Any
     _last_fitted = "min_probability_"
     _rules: ClassVar[dict[str, Any]] = {
         "energy": tuple(VARIANTS),
@@ -141,6 +152,7 @@ class EnergyAnnealingPredictor(StatesMixin, ProteinEstimator):
         "start_temperature": POSITIVE_NUMBER,
         "end_temperature": POSITIVE_NUMBER,
         "n_steps": POSITIVE_COUNT,
+        "warm_start": FLAG,
     }
 
     def __init__(
@@ -158,6 +170,7 @@ class EnergyAnnealingPredictor(StatesMixin, ProteinEstimator):
         end_temperature: float = 0.05,
         n_steps: int = 100,
         cv: float = 4,
+        warm_start: bool = False,
         random_state: Any = None,
         n_jobs: int | None = -1,
         verbose: bool | None = None,
@@ -174,6 +187,7 @@ class EnergyAnnealingPredictor(StatesMixin, ProteinEstimator):
         self.end_temperature = end_temperature
         self.n_steps = n_steps
         self.cv = cv
+        self.warm_start = warm_start
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.verbose = verbose
@@ -199,56 +213,53 @@ class EnergyAnnealingPredictor(StatesMixin, ProteinEstimator):
         folds = isinstance(self.cv, Integral) and self.cv >= 2
         if not (folds or (isinstance(self.cv, float) and 0 < self.cv <= 0.5)):
             raise ValueError(f"cv must be 2 or more folds, or a fraction up to 0.5, not {self.cv}")
-        if hasattr(self.local, "_map_scorers"):
+        if isinstance(_unfrozen(self.local), TwoWindowSheetClassifier):
             raise TypeError("local is a pair network: pass it as sheet")
-        if self.sheet is not None and not hasattr(self.sheet, "_map_scorers"):
+        if not isinstance(_unfrozen(self.sheet), TwoWindowSheetClassifier | None):
             raise TypeError(f"sheet must be a TwoWindowSheetClassifier, not {self.sheet!r}")
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fit both networks, then the energy and the calibration on their held-out outputs."""
-        return self._fit(*self._begin_fit(X, y))
-
-    def _fit(
-        self, proteins: list[Features], labels: list[Annotation], refine: Callable | None = None
-    ) -> Self:
-        """`refine` gets each pair of fitted networks, and the indices of their proteins."""
-        require_pairs(labels)
-        rng = self._new_rng()
-        self.n_residue_features_ = proteins[0].per_residue.shape[1]
-        self.energy_, self.seed_ = self.energy, int(rng.integers(2**32))
-        templates = [
+        data, rng = self._begin_fit(X, y, sample_weight), self._new_rng()
+        seed = int(rng.integers(2**32))
+        local, sheet = templates = [
             self._adopt(default() if getattr(self, part) is None else getattr(self, part), rng)
             for part, default in _DEFAULT_PARTS.items()
         ]
-        owns_sheet = isinstance(templates[1], TwoWindowSheetClassifier)  # And is not frozen.
-        if owns_sheet:  # The folds below spare it a second fit.
-            templates[1]._check_parameters()
-            templates[1].set_params(validation_fraction=0.0)
-        folds = self._folds(proteins, labels, rng)
-
-        def fit_without(fold: np.ndarray) -> list[Any]:
-            rest = np.setdiff1d(np.arange(len(labels)), fold)
-            data = as_column([proteins[k] for k in rest]), object_array(labels[k] for k in rest)
-            networks = [clone(template).fit(*data) for template in templates]
-            if refine:
-                refine(*networks, rest)
-            return networks
-
-        held_out: list[_HeldOut] = []
-        cuts = []
+        if self._is_warm():
+            self.local_, self.sheet_ = (
+                _tuned(local, self.local_, data),
+                _tuned(sheet, self.sheet_, data),
+            )
+            self.held_out_ = data.positions[:0]
+            return self
+        require_pairs(data.labels)
+        self.n_residue_features_ = data.proteins[0].per_residue.shape[1]
+        self.energy_, self.seed_ = self.energy, seed
+        if owns_sheet := not isinstance(sheet, FrozenEstimator):
+            sheet.check_parameters()
+            sheet.set_params(validation_fraction=0.0)  # The folds below spare it a second fit.
+        folds, held_out, cuts = held_out_folds(data.clusters(), self.cv, rng), [], []
         for fold in folds:
-            self.local_, self.sheet_ = fit_without(fold)
-            sample = rng.permutation(fold)[: _MAX_HELD_OUT // len(folds)]
-            unseen = [proteins[k] for k in sample], [labels[k] for k in sample]
-            held_out += self._hold_out(*unseen)
-            if owns_sheet and any(map(has_pairs, unseen[1])):
-                cuts.append(self.sheet_.choose_threshold(*unseen))
-        self.held_out_ = folds[0] if len(folds) == 1 else folds[0][:0]
+            self.local_, self.sheet_ = map(data.without(fold).fit, map(clone, templates))
+            unseen = data.take(rng.permutation(fold)[: _MAX_HELD_OUT // len(folds)])
+            held_out += self._hold_out(unseen)
+            if owns_sheet and any(map(has_pairs, unseen.labels)):
+                cuts.append(self.sheet_.choose_threshold(unseen.proteins, unseen.labels))
+        self.held_out_ = data.positions[folds[0] if len(folds) == 1 else []]
         if len(folds) > 1:
-            self.local_, self.sheet_ = fit_without(self.held_out_)
+            self.local_, self.sheet_ = map(data.fit, templates)
         if cuts:
             self.sheet_.threshold_ = float(np.mean(cuts))
+        return self._fit_energy(held_out, rng)
 
+    def calibrate(self, X: Any, y: Any) -> Self:
+        """Fit the energy, the probabilities and the cut to proteins that the networks never saw."""
+        rng, data = self._new_rng(), read_training_set(self._begin_predict(X), y, None)
+        unseen = data.take(rng.permutation(len(data.labels))[:_MAX_HELD_OUT])
+        return self._fit_energy(self._hold_out(unseen), rng)
+
+    def _fit_energy(self, held_out: list[_HeldOut], rng: np.random.Generator) -> Self:
         truths = [one.truth for one in held_out if one.truth is not None]
         if not truths:
             raise InputError("no held-out protein has known pairs: hold out more, with cv")
@@ -257,66 +268,56 @@ class EnergyAnnealingPredictor(StatesMixin, ProteinEstimator):
             self.weights_, self.cost_curve_ = learn_weights(
                 truths, variant.rules, variant.learned, self.n_steps, rng, bar.update
             )
-        self._calibrate(held_out)
+        self._fit_probabilities(held_out)
         self.min_probability_ = self.threshold_
         return self
 
-    def _folds(
-        self, proteins: list[Features], labels: list[Annotation], rng: np.random.Generator
-    ) -> list[np.ndarray]:
-        clusters = cluster_codes([protein.sequence for protein in proteins], labels)
-        n_folds = self.cv if isinstance(self.cv, Integral) else round(1 / self.cv)
-        folds = cluster_folds(clusters, max(2, min(n_folds, clusters.max() + 1)), rng)
-        return folds if isinstance(self.cv, Integral) else folds[:1]
-
-    def _hold_out(self, proteins: list[Features], labels: list[Annotation]) -> list[_HeldOut]:
+    def _hold_out(self, unseen: TrainingSet) -> list[_HeldOut]:
         variant = VARIANTS[self.energy_]
 
         def examine(
-            scorer: PairScorer, protein: Features, local: Any, label: Annotation
+            scorer: PairScorer, protein: Features, local: Any, label: Annotation, weight: float
         ) -> _HeldOut:
             evidence = self._evidence(scorer, local)
             if label.pairs is None:
-                return _HeldOut(protein, label, evidence, None)
+                return _HeldOut(protein, label, weight, evidence, None)
             # Unscored residues take the local network's state, and so teach nothing false.
-            states = np.where(
-                label.scored, encode_states(label.states), encode_states(local.states)
-            )
+            states = np.where(label.scored, label.state_codes, local.state_codes)
             truth = true_configuration(evidence, scorer, variant, states, pair_rows(label))
-            return _HeldOut(protein, label, evidence, truth)
+            return _HeldOut(protein, label, weight, evidence, truth)
 
-        return self._map_networks(examine, proteins, labels)
+        return self._map_networks(examine, unseen.proteins, unseen.labels, unseen.weights)
 
-    def _calibrate(self, held_out: list[_HeldOut]) -> None:
+    def _fit_probabilities(self, held_out: list[_HeldOut]) -> None:
         def examine(one: _HeldOut) -> _Example:
-            (protein, label, evidence, _), true = one, pair_rows(one.label)
+            (protein, label, weight, evidence, _), true = one, pair_rows(one.label)
             run = self._anneal(protein, evidence)[1]
             known = label.scored & (label.pairs is not None)
             return _Example(
                 evidence.state_inputs(run),
-                encode_states(label.states),
-                label.scored,
+                label.state_codes,
+                weight * label.scored,
                 evidence.pair_inputs(run),
                 find_rows(true[true[:, 2] < 2], evidence.pairs) != NONE,
-                known[evidence.pairs[:, :2]].all(axis=1),
-                known[true[:, :2]].all(axis=1),
+                weight * known[evidence.pairs[:, :2]].all(axis=1),
+                weight * known[true[:, :2]].all(axis=1),
             )
 
         examples = parallel_map(examine, held_out, self.n_jobs)
         pool = _Example(*map(np.concatenate, zip(*examples, strict=True)))
-        inputs, states = pool.state_inputs[pool.scored], pool.states[pool.scored]
-        self.state_calibration_ = fit_logistic(inputs, states, _STATE_PENALTY)
-        inputs, is_true = pool.pair_inputs[pool.judged], pool.is_true[pool.judged]
-        self.pair_calibration_ = fit_logistic(inputs, is_true, _PAIR_PENALTY)
-        n_true = pool.counted.sum()
-        cut = best_threshold(apply_logistic(self.pair_calibration_, inputs)[:, 1], is_true, n_true)
+        inputs, states, weights = (column[pool.scored > 0] for column in pool[:3])
+        self.state_calibration_ = fit_logistic(inputs, states, _STATE_PENALTY, weights)
+        inputs, is_true, weights = (column[pool.judged > 0] for column in pool[3:6])
+        self.pair_calibration_ = fit_logistic(inputs, is_true, _PAIR_PENALTY, weights)
+        n_true, of_pairs = pool.counted.sum(), apply_logistic(self.pair_calibration_, inputs)[:, 1]
+        cut = best_threshold(of_pairs, is_true, n_true, weights)
 
         # The rules drop pairs that a plain cut keeps, which lowers F1, and so the best cut.
         n_right = n_reported = 0
         for one, example in zip(held_out, examples, strict=True):
             probabilities = self._probabilities(example.state_inputs, example.pair_inputs)
             chosen = self._consensus(one.evidence, *probabilities, cut)[1]
-            n_right += (example.is_true & example.judged)[chosen].sum()
+            n_right += (example.is_true * example.judged)[chosen].sum()
             n_reported += example.judged[chosen].sum()
         self.threshold_ = float(n_right / (n_reported + n_true)) if n_right else cut
 
@@ -339,8 +340,8 @@ class EnergyAnnealingPredictor(StatesMixin, ProteinEstimator):
         return sites["state"], np.flatnonzero(links["on"])
 
     def _anneal(self, protein: Features, evidence: Evidence) -> tuple[Configuration, Annealing]:
-        chain = evidence.configuration()
-        return chain, anneal(chain, *self._search_settings(protein))
+        configuration = evidence.configuration()
+        return configuration, anneal(configuration, *self._search_settings(protein))
 
     def _search_settings(self, protein: Features) -> tuple[np.ndarray, Rules, np.ndarray, int]:
         # The seed comes from the sequence, so neither the batch nor its order matters.
@@ -370,17 +371,24 @@ class EnergyAnnealingPredictor(StatesMixin, ProteinEstimator):
             rescaling = probabilities / local.probabilities
             probabilities = local.probabilities8 * rescaling[:, STATE_OF_STATE8]
         pairs = as_pairs(evidence.pairs[chosen], of_pairs[chosen])
-        return annotate(protein.sequence, probabilities, states, pairs)
+        return annotate(protein.sequence, probabilities, states, pairs, local.tracks)
 
     def _map_networks(self, function: Callable, proteins: list[Features], *others: Any) -> list:
         """``function(scorer, protein, local result, *other)`` for each protein."""
-        local = self.local_
-        if isinstance(local, ProteinEstimator):
-            local = copy(local).set_params(n_jobs=self.n_jobs)
-        results = local.predict(as_column(proteins))
-        return self.sheet_._map_scorers(function, proteins, self.n_jobs, results, *others)
+        local, sheet = (
+            copy(one).set_params(n_jobs=self.n_jobs) if isinstance(one, Predictor) else one
+            for one in map(_unfrozen, (self.local_, self.sheet_))
+        )
+        return sheet.map_scorers(function, proteins, local.predict(as_column(proteins)), *others)
+
+    @property
+    def track_kinds_(self) -> dict[str, str]:
+        check_is_fitted(self)
+        local = _unfrozen(self.local_)
+        return local.track_kinds_ if isinstance(local, Predictor) else {}
 
     def _migrate(self, state: dict[str, Any], version: int) -> None:
+        super()._migrate(state, version)
         if version < 3:
             state["min_probability"] = None
             if "threshold_" in state:
@@ -407,3 +415,16 @@ class EnergyAnnealingPredictor(StatesMixin, ProteinEstimator):
 
         energies = self._map_networks(cool, self._begin_predict(X))
         return np.append(self._temperatures(), 0), np.reshape(energies, (-1, self.n_sweeps + 1))
+
+
+def _unfrozen(part: Any) -> Any:
+    return part.estimator if isinstance(part, FrozenEstimator) else part
+
+
+def _tuned(template: Any, fitted: Any, data: TrainingSet) -> Any:
+    """A network with the template's settings, which has gone on from the fitted one's weights."""
+    if isinstance(template, FrozenEstimator):
+        return template
+    if not isinstance(template, WarmStartEstimator):
+        raise TypeError(f"{template!r} has no warm start: keep it as it is, with FrozenEstimator")
+    return data.fit(template.start_from(_unfrozen(fitted))).set_params(warm_start=False)

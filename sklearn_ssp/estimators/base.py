@@ -9,8 +9,9 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.utils import Tags, check_scalar
 from sklearn.utils.validation import check_is_fitted
 
-from sklearn_ssp.annotation import Annotation, as_annotations, object_array
+from sklearn_ssp.annotation import object_array
 from sklearn_ssp.errors import InputError
+from sklearn_ssp.estimators.training_set import TrainingSet, read_training_set
 from sklearn_ssp.features import Features, as_features
 from sklearn_ssp.metrics import q3_score
 
@@ -30,6 +31,13 @@ def or_none(rule: dict[str, Any]) -> dict[str, Any]:
     return rule | {"optional": True}
 
 
+def new_rng(seed: Any) -> np.random.Generator:
+    """A private generator: NumPy's global one is never read or advanced."""
+    if isinstance(seed, np.random.RandomState):
+        seed = seed.randint(2**31)
+    return np.random.default_rng(seed)
+
+
 class Estimator(BaseEstimator):
     """Parameter checks, seeding and the storage format."""
 
@@ -38,6 +46,10 @@ class Estimator(BaseEstimator):
     random_state: Any
     n_jobs: int | None
     verbose: bool | None
+
+    def check_parameters(self) -> None:
+        """Raise an error if a parameter has a value that `fit` would refuse."""
+        self._check_parameters()
 
     def _check_parameters(self) -> None:
         for name, rule in self._rules.items():
@@ -58,11 +70,7 @@ class Estimator(BaseEstimator):
         self.__dict__.pop(self._last_fitted, None)
 
     def _new_rng(self) -> np.random.Generator:
-        """A private generator: NumPy's global one is never read or advanced."""
-        seed = self.random_state
-        if isinstance(seed, np.random.RandomState):
-            seed = seed.randint(2**31)
-        return np.random.default_rng(seed)
+        return new_rng(self.random_state)
 
     def _adopt(self, part: Any, rng: np.random.Generator) -> Any:
         """A clone of a nested estimator, with this one's settings where it has none of its own."""
@@ -102,33 +110,30 @@ class ProteinEstimator(Estimator):
 
     n_residue_features_: int
 
-    def _begin_fit(self, X: Any, y: Any) -> tuple[list[Features], list[Annotation]]:
+    def _begin_fit(self, X: Any, y: Any, sample_weight: Any = None) -> TrainingSet:
         self._check_parameters()
-        proteins, labels = as_features(X), as_annotations(y)
-        if len(proteins) != len(labels):
-            raise InputError(f"X has {len(proteins)} proteins and y has {len(labels)}")
-        for position, (protein, label) in enumerate(zip(proteins, labels, strict=True)):
-            if len(protein) != len(label):
-                raise InputError(
-                    f"X[{position}] has {len(protein)} residues and y[{position}] has "
-                    f"{len(label)} states"
-                )
-            if not label.is_for(protein.sequence):
-                raise InputError(f"y[{position}] holds another sequence than X[{position}]")
-        if not any(label.scored.any() for label in labels):
-            raise InputError("there is no scored residue to fit")
-        self._forget()
-        return proteins, labels
+        data = read_training_set(X, y, sample_weight)
+        if self._resume():
+            self._check_width(data.proteins)
+        else:
+            self._forget()
+        return data
+
+    def _resume(self) -> bool:
+        """Whether this fit goes on from an earlier one."""
+        return False
 
     def _begin_predict(self, X: Any) -> list[Features]:
         check_is_fitted(self)
-        proteins = as_features(X)
+        self._check_width(proteins := as_features(X))
+        return proteins
+
+    def _check_width(self, proteins: list[Features]) -> None:
         if proteins and (width := proteins[0].per_residue.shape[1]) != self.n_residue_features_:
             raise InputError(
                 f"X has {width} features for each residue, but {type(self).__name__} was fitted "
                 f"with {self.n_residue_features_}: use the whole pipeline, feature steps included"
             )
-        return proteins
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -138,15 +143,29 @@ class ProteinEstimator(Estimator):
         return tags
 
 
-class StatesMixin:
-    """For estimators whose results carry states and their probabilities."""
+class Predictor(ProteinEstimator):
+    """An estimator with a result for each protein."""
 
     predict: Callable[..., np.ndarray]
+    metric: Callable[..., float]  # What `score` computes from the labels and the results.
+
+    @property
+    def track_kinds_(self) -> dict[str, str]:
+        """The kind of each track that it predicts."""
+        check_is_fitted(self)
+        return {}
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Its `metric`, pooled over the proteins."""
+        return self.metric(y, self.predict(X), sample_weight=sample_weight)
+
+
+class StatesMixin:
+    """For predictors whose results carry states and their probabilities. The metric is Q3."""
+
+    predict: Callable[..., np.ndarray]
+    metric: Callable[..., float] = staticmethod(q3_score)
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """For each protein, an array of shape (length, 3) with the columns H, E, C."""
         return object_array(result.probabilities for result in self.predict(X))
-
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """Q3, pooled over the scored residues."""
-        return q3_score(y, self.predict(X), sample_weight=sample_weight)

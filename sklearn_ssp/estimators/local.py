@@ -1,34 +1,51 @@
 """`LocalSSClassifier`: the one-window network of Krogh and Riis."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from copy import copy
+from itertools import pairwise
+from operator import attrgetter
 from typing import Any, ClassVar, Self
 
 import numpy as np
+from sklearn.utils.validation import check_is_fitted
 
-from sklearn_ssp.annotation import Annotation, object_array
+from sklearn_ssp.alphabet import STATES, STATES8
+from sklearn_ssp.annotation import Annotation, as_annotations, object_array
 from sklearn_ssp.errors import InputError
 from sklearn_ssp.estimators.base import FLAG, POSITIVE_COUNT, StatesMixin
-from sklearn_ssp.estimators.network import NetworkEstimator
+from sklearn_ssp.estimators.network import OWN_SHARE, Job, NetworkEstimator
+from sklearn_ssp.estimators.rehearsal import rehearsal_proteins
 from sklearn_ssp.estimators.results import annotate, in_three_states
-from sklearn_ssp.estimators.targets import Lesson, allowed_states
+from sklearn_ssp.estimators.targets import Targets, allowed_states, blended_tables, true_tables
+from sklearn_ssp.estimators.track_choice import check_choice, describe_tasks
+from sklearn_ssp.estimators.training_set import TrainingSet
 from sklearn_ssp.features import Features
-from sklearn_ssp.model_selection import cluster_codes, cluster_folds
-from sklearn_ssp.nn.calibration import fit_sharpness
-from sklearn_ssp.nn.kernels import cross_entropy, softmax
+from sklearn_ssp.model_selection import cluster_folds
+from sklearn_ssp.nn.calibration import fit_temperature
 from sklearn_ssp.nn.layers import Pass, Proteins, Weights
-from sklearn_ssp.nn.training import Objective, Schedule, train
+from sklearn_ssp.nn.local import (
+    STATES_TASK,
+    LocalNetwork,
+    Tables,
+    centred,
+    second_stage,
+    tasks_objective,
+)
+from sklearn_ssp.nn.tasks import Classes, Task, make_task
+from sklearn_ssp.nn.training import Schedule, Start, train
 from sklearn_ssp.nn.trunk import Trunk
+from sklearn_ssp.runtime.lazy import mapped
 from sklearn_ssp.runtime.parallel import map_in_groups, single_threaded_blas
 
 _MIN_FOLDS = 4
-_SECOND_WINDOW, _SECOND_HIDDEN = 15, 16
+_NEW_OUTPUT_RATE = 0.03
 _SECOND_SCHEDULE = Schedule(
     n_epochs=8, batch_size=512, learning_rate=0.02, weight_decay=0.1, dropout=0, mutation_rate=0
 )
 
 
 class LocalSSClassifier(StatesMixin, NetworkEstimator):
-    """Predict each residue's state from a window over a learned encoding.
+    """Predict each residue's state, and any tracks, from a window over a learned encoding.
 
     Parameters
     ----------
@@ -48,6 +65,9 @@ class LocalSSClassifier(StatesMixin, NetworkEstimator):
     n_states : {3, 8, "auto"}, default=3
         With 8, results also carry DSSP's states. Proteins with three-state labels still help.
         "auto" is 8 if any label has eight states, and otherwise 3.
+    tracks : "auto", list, dict or None, default="auto"
+        The labels' tracks to learn beside the states: all, those named, or none. A dict also gives
+        each its kind: "classes", "probability", "number" or "angle".
     n_blocks : int, default=0
         Residual blocks between the window and the hidden layer. The paper has none.
     width : int, default=64
@@ -62,6 +82,11 @@ class LocalSSClassifier(StatesMixin, NetworkEstimator):
         The share of the blocks' units that training silences.
     mutation_rate : float, default=0.05
         The share of residues that training swaps for similar ones.
+    warm_start : bool, default=False
+        Go on from the fitted weights, and keep what they have learned. Clones do so too.
+    warm_start_rate : float, default=0.05
+        A warm start's learning rate, as a share of `learning_rate`. Higher ones learn more from the
+        new labels, and forget more.
     random_state : int, optional
     n_jobs : int, default=-1
         Threads to use, all cores by default. Results do not depend on it.
@@ -72,6 +97,8 @@ class LocalSSClassifier(StatesMixin, NetworkEstimator):
     ----------
     loss_curve_ : array of shape (n_epochs,)
         The training loss for a residue, averaged over the networks.
+    track_kinds_ : dict
+        The kind of each track that it predicts.
 
     References
     ----------
@@ -104,12 +131,15 @@ class LocalSSClassifier(StatesMixin, NetworkEstimator):
         n_blocks: int = 0,
         width: int = 64,
         n_states: int | str = 3,
+        tracks: Any = "auto",
         n_epochs: int = 13,
         batch_size: int = 768,
         learning_rate: float = 0.07,
         weight_decay: float = 0.03,
         dropout: float = 0.1,
         mutation_rate: float = 0.05,
+        warm_start: bool = False,
+        warm_start_rate: float = 0.05,
         random_state: Any = None,
         n_jobs: int | None = -1,
         verbose: bool | None = None,
@@ -123,124 +153,204 @@ class LocalSSClassifier(StatesMixin, NetworkEstimator):
         self.n_blocks = n_blocks
         self.width = width
         self.n_states = n_states
+        self.tracks = tracks
         self.n_epochs = n_epochs
         self.batch_size = batch_size
         self.learning_rate = learning_rate
         self.weight_decay = weight_decay
         self.dropout = dropout
         self.mutation_rate = mutation_rate
+        self.warm_start = warm_start
+        self.warm_start_rate = warm_start_rate
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def _check_parameters(self) -> None:
+        super()._check_parameters()
+        check_choice(self.tracks)
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fit to sequences or a feature step's output, and annotations or strings of states."""
-        proteins, labels = self._begin_fit(X, y)
-        has_eight = any(label.states8 is not None for label in labels)
-        if self.n_states == 8 and not has_eight:
-            raise InputError("n_states=8 needs eight-state labels for at least some proteins")
-        n_states = 8 if has_eight and self.n_states != 3 else 3
-        inputs, rng = self._fit_inputs(proteins), self._new_rng()
-        self.head_ = {"hidden_size": self.hidden_size, "n_states": n_states}
-        allowed = [allowed_states(label, n_states) for label in labels]
-        everyone = np.arange(len(proteins))
+        data = self._begin_fit(X, y, sample_weight)
+        if self._is_warm():
+            return self._tune(data)
+        self.head_ = {"hidden_size": self.hidden_size, "n_states": self._count_states(data.labels)}
+        self.tasks_ = describe_tasks(self.tracks, data.labels, {})
+        if not self.tasks:
+            raise InputError("there is no scored residue to fit, and no track")
+        self._fit_trunk(data.proteins, is_wide=True)
+        inputs, rng, network = self._inputs(data.proteins), self._new_rng(), self._network()
+        tables = [true_tables(label, network.tasks) for label in data.labels]
+        everyone, clusters = np.arange(len(tables)), data.clusters()
         # Each member leaves out one fold, on which the second stage learns from it.
         held_out = [everyone[:0]] * self.n_estimators
-        clusters = cluster_codes([protein.sequence for protein in proteins], labels)
-        if self.second_stage and clusters.any():
+        if self.second_stage and self.head_["n_states"] and clusters.any():
             n_folds = min(max(self.n_estimators, _MIN_FOLDS), clusters.max() + 1)
             folds = cluster_folds(clusters, n_folds, rng)
             held_out = [folds[member % n_folds] for member in range(self.n_estimators)]
-        objective = _objective(self._first_stage, allowed)
-        tasks = [(objective, np.setdiff1d(everyone, fold)) for fold in held_out]
-        self.networks_ = self._train(tasks, inputs, rng)
-        self.second_stage_ = self._fit_second_stage(inputs, allowed, held_out, rng)
+        objective = network.objective(tables, data.weights.tolist())
+        jobs = [Job(objective, np.setdiff1d(everyone, fold)) for fold in held_out]
+        self.networks_ = self._train(jobs, inputs, self._schedule(), rng)
+        self.second_stage_ = self._fit_second_stage(inputs, tables, data.weights, held_out, rng)
         return self
 
-    def _study(
-        self,
-        proteins: list[Features],
-        lessons: list[Lesson],
-        schedule: Schedule,
-        rng: np.random.Generator,
-    ) -> None:
-        targets = [lesson.states for lesson in lessons]
-        if self.head_["n_states"] == 3:
-            targets = list(map(in_three_states, targets))
-        objective = _objective(self._first_stage, targets)
-        tasks = [(objective, np.arange(len(proteins)))] * len(self.networks_)
-        self.networks_ = self._train(tasks, self._inputs_to_study(proteins, lessons), rng, schedule)
-
-    def _sharpen(self, proteins: list[Features], labels: list[Annotation]) -> None:
-        """Scale each network's last layer to fit proteins that it has not seen."""
-        inputs, last = self._inputs(proteins), "output." if self.head_["hidden_size"] else "hidden."
-        allowed = np.vstack([allowed_states(label, self.head_["n_states"]) for label in labels])
-        for network in self.networks_:
-            with single_threaded_blas():
-                passes = (Pass(network, inputs.batch([k])) for k in range(len(proteins)))
-                factor = fit_sharpness(np.vstack(list(map(self._first_stage, passes))), allowed)
-            network |= {name: factor * network[name] for name in network if name.startswith(last)}
+    def _count_states(self, labels: list[Annotation]) -> int:
+        if not any(label.scored.any() for label in labels):
+            return 0
+        has_eight = any(label.states8 is not None for label in labels)
+        if self.n_states == 8 and not has_eight:
+            raise InputError("n_states=8 needs eight-state labels for at least some proteins")
+        return 8 if has_eight and self.n_states != 3 else 3
 
     def _fit_second_stage(
         self,
         inputs: Proteins,
-        allowed: list[np.ndarray],
+        tables: Sequence[Tables],
+        weights: np.ndarray,
         held_out: list[np.ndarray],
         rng: np.random.Generator,
     ) -> Weights | None:
         order = np.concatenate(held_out)
         if not len(order):
             return None
-        with single_threaded_blas():
-            outputs = [
-                _centred(self._first_stage(Pass(network, inputs.batch([k]))))
-                for network, fold in zip(self.networks_, held_out, strict=True)
-                for k in fold
-            ]
+        outputs = [
+            centred(logits)
+            for network, fold in zip(self.networks_, held_out, strict=True)
+            for logits in self._state_logits(network, inputs, fold.tolist())
+        ]
         unscaled = np.array([[0], [1]], dtype=np.float32)
         stacked = Proteins([inputs.codes[k] for k in order], outputs, unscaled)
-        objective = _objective(_second_stage, [allowed[k] for k in order])
+        objective = tasks_objective(
+            lambda run: {STATES_TASK: second_stage(run)},
+            {STATES_TASK: self.tasks[STATES_TASK]},
+            [tables[k] for k in order],
+            weights[order].tolist(),
+        )
         return train(objective, stacked, np.arange(len(order)), _SECOND_SCHEDULE, rng)[0]
 
-    def _first_stage(self, run: Pass) -> np.ndarray:
-        trunk = Trunk(**self.trunk_)
-        hidden_size, n_states = self.head_["hidden_size"], self.head_["n_states"]
-        if not hidden_size:
-            return trunk.project(run, n_states)
-        return run.dense("output", run.rectify(trunk.project(run, hidden_size)), n_states)
+    def _state_logits(self, weights: Weights, inputs: Proteins, members: Sequence[int]) -> list:
+        forward = self._network().forward
+        with single_threaded_blas():
+            return [forward(Pass(weights, inputs.batch([k])))[STATES_TASK] for k in members]
 
-    def _probabilities(self, proteins: list[Features]) -> list[np.ndarray]:
-        batch = self._inputs(proteins).batch(range(len(proteins)))
-        outputs = [self._first_stage(Pass(network, batch)) for network in self.networks_]
-        if self.second_stage_ is not None:
-            outputs = [
-                _second_stage(Pass(self.second_stage_, batch._replace(features=_centred(logits))))
-                for logits in outputs
-            ]
-        mean = sum(map(softmax, outputs)) / np.float32(len(outputs))
-        return np.split(mean, batch.bounds[1:-1])
+    def _tune(self, data: TrainingSet) -> Self:
+        """Part of each target is the present estimate, and all of it where there is no label."""
+        n_states = self.head_["n_states"] or self._count_states(data.labels)
+        self._check_shape({"hidden_size": self.hidden_size})
+        tuned = copy(self)  # A fit that fails must not lose the model.
+        tuned.head_ = self.head_ | {"n_states": n_states}
+        tuned.tasks_ = describe_tasks(self.tracks, data.labels, self.tasks_)
+        network, estimates = tuned._network(), self.predict_estimates(data.proteins)
+        targets = [
+            Targets(blended_tables(true_tables(label, network.tasks), own, OWN_SHARE), None, weight)
+            for label, own, weight in zip(data.labels, estimates, data.weights, strict=True)
+        ]
+        rehearsed = rehearsal_proteins(data.proteins, self._new_rng())
+        targets += map(Targets, self.predict_estimates(rehearsed))
+        starts = []
+        for weights in self.networks_:
+            extended, is_new = network.extend(weights, self._network())
+            # New outputs start from nothing, so they need longer steps than the rest.
+            speed = _NEW_OUTPUT_RATE / (self.learning_rate * self.warm_start_rate)
+            factors = {name: np.where(mask, speed, 1) for name, mask in is_new.items()}
+            starts.append(Start(extended, factors))
+        tuned._continue(
+            data.proteins + rehearsed, targets, starts, self._schedule(**self._warm_settings())
+        )
+        self.__dict__.update(vars(tuned))
+        return self
+
+    def fit_targets(
+        self, X: Sequence[Features], targets: Sequence[Targets], **changes: Any
+    ) -> Self:
+        """Go on from the fitted weights with soft targets, and these changes to the training."""
+        starts = [Start(weights, {}) for weights in self.networks_]
+        return self._continue(X, targets, starts, self._schedule(**changes))
+
+    def _continue(
+        self,
+        proteins: Sequence[Features],
+        targets: Sequence[Targets],
+        starts: list[Start],
+        schedule: Schedule,
+    ) -> Self:
+        def own_tables(one: Targets) -> Tables:
+            states = one.tables.get(STATES_TASK)
+            if states is None or states.shape[1] == self.head_["n_states"]:
+                return one.tables
+            return {**one.tables, STATES_TASK: in_three_states(states)}
+
+        tables, weights = mapped(own_tables, targets), mapped(attrgetter("weight"), targets)
+        objective = self._network().objective(tables, weights)
+        jobs = [Job(objective, np.arange(len(proteins)), start) for start in starts]
+        inputs = self._training_inputs(proteins, targets)
+        self.networks_ = self._train(jobs, inputs, schedule, self._new_rng().spawn(1)[0])
+        return self
+
+    def calibrate(self, X: Any, y: Any) -> Self:
+        """Scale the states' logits to fit labelled proteins that the networks have not seen."""
+        proteins, n_states = self._begin_predict(X), self.head_["n_states"]
+        allowed = np.vstack([allowed_states(label, n_states) for label in as_annotations(y)])
+        inputs, everyone = self._inputs(proteins), range(len(proteins))
+
+        def scaled(weights: Weights) -> Weights:
+            logits = np.vstack(self._state_logits(weights, inputs, everyone))
+            return self._network().scaled(weights, STATES_TASK, fit_temperature(logits, allowed))
+
+        self.networks_ = list(map(scaled, self.networks_))
+        return self
+
+    @property
+    def tasks(self) -> dict[str, Task]:
+        """How the fitted networks learn each track, by its name. That of the states is empty."""
+        letters = {len(STATES): STATES, len(STATES8): STATES8}.get(self.head_["n_states"])
+        states: dict[str, Task] = {STATES_TASK: Classes(letters)} if letters else {}
+        return states | {name: make_task(task) for name, task in self.tasks_.items()}
+
+    @property
+    def track_kinds_(self) -> dict[str, str]:
+        check_is_fitted(self)
+        return {name: task["kind"] for name, task in self.tasks_.items()}
+
+    def _network(self) -> LocalNetwork:
+        return LocalNetwork(Trunk(**self.trunk_), self.head_["hidden_size"], self.tasks)
+
+    def _estimates(self, proteins: list[Features]) -> list[Tables]:
+        batch, network = self._inputs(proteins).batch(range(len(proteins))), self._network()
+        members = [network.forward(Pass(weights, batch)) for weights in self.networks_]
+        for outputs in members if self.second_stage_ is not None else ():
+            refined = batch._replace(features=centred(outputs[STATES_TASK]))
+            outputs[STATES_TASK] = second_stage(Pass(self.second_stage_ or {}, refined))
+        means = {
+            name: sum(task.estimate(one[name]) for one in members) / np.float32(len(members))
+            for name, task in network.tasks.items()
+        }
+        return [
+            {name: np.asarray(mean)[start:stop] for name, mean in means.items()}
+            for start, stop in pairwise(batch.bounds.tolist())
+        ]
+
+    def predict_estimates(self, X: Any) -> list[Tables]:
+        """For each protein, a table for each of `tasks`, such as the probabilities of classes."""
+        return map_in_groups(self._estimates, self._begin_predict(X), self.n_jobs)
 
     def predict(self, X: Any) -> np.ndarray:
-        """An `Annotation` for each protein, with its states and their probabilities."""
+        """An `Annotation` for each protein: states with their probabilities, and tracks."""
         proteins = self._begin_predict(X)
-        tables = map_in_groups(self._probabilities, proteins, self.n_jobs)
-        return object_array(map(annotate, (protein.sequence for protein in proteins), tables))
+        estimates, tasks = map_in_groups(self._estimates, proteins, self.n_jobs), self.tasks
 
+        def decode(protein: Features, tables: Tables) -> Annotation:
+            tracks = {name: tasks[name].decode(tables[name]) for name in self.tasks_}
+            if STATES_TASK not in tables:
+                return Annotation(sequence=protein.sequence, tracks=tracks)
+            return annotate(protein.sequence, tables[STATES_TASK], tracks=tracks)
 
-def _centred(logits: np.ndarray) -> np.ndarray:
-    return logits - logits.mean(axis=1, keepdims=True)
+        return object_array(map(decode, proteins, estimates))
 
-
-def _second_stage(run: Pass) -> np.ndarray:
-    """A correction to the first stage's logits, from a window over its probabilities."""
-    logits = run.batch.features
-    seen = run.windows(softmax(logits) - np.float32(1 / logits.shape[1]), _SECOND_WINDOW)
-    hidden = run.rectify(run.dense("hidden", seen, _SECOND_HIDDEN))
-    return logits + run.dense("output", hidden, logits.shape[1], gain=0.1)
-
-
-def _objective(network: Callable[[Pass], np.ndarray], targets: list[np.ndarray]) -> Objective:
-    def objective(run: Pass, shard: Sequence[int], _: np.ndarray) -> tuple[float, np.ndarray]:
-        return cross_entropy(network(run), np.concatenate([targets[k] for k in shard]))
-
-    return objective
+    def _migrate(self, state: dict[str, Any], version: int) -> None:
+        super()._migrate(state, version)
+        if version < 3:
+            state |= {"tracks": "auto", "warm_start_rate": 0.05} | (
+                {"tasks_": {}} if "head_" in state else {}
+            )

@@ -1,7 +1,8 @@
 """What the local and the two-window estimators share: inputs, trunk and training."""
 
 from collections.abc import Sequence
-from typing import Any, ClassVar
+from operator import attrgetter
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from sklearn.preprocessing import StandardScaler
@@ -15,23 +16,34 @@ from sklearn_ssp.estimators.base import (
     NUMBER,
     POSITIVE_COUNT,
     POSITIVE_NUMBER,
-    ProteinEstimator,
+    Predictor,
 )
-from sklearn_ssp.estimators.targets import Lesson
+from sklearn_ssp.estimators.targets import Targets
+from sklearn_ssp.estimators.warm_start import WarmStartEstimator
 from sklearn_ssp.features import Features
 from sklearn_ssp.nn.layers import Proteins, Weights
-from sklearn_ssp.nn.training import Objective, Schedule, train
+from sklearn_ssp.nn.training import Objective, Schedule, Start, train
 from sklearn_ssp.nn.trunk import Trunk
 from sklearn_ssp.progress import fraction_bar
+from sklearn_ssp.runtime.lazy import mapped
 from sklearn_ssp.runtime.parallel import count_threads, parallel_map
 
+OWN_SHARE = 0.5  # Of a warm start's targets, the share that is the network's own earlier estimate.
 _PAPER_ENCODING, _FEATURE_ENCODING = 3, 32
 # With fewer activations in a step, threads lose more to the interpreter lock than they gain.
 _WORTH_THREADS = 50_000
 _SCALING_PROTEINS = 1000
 
 
-class NetworkEstimator(ProteinEstimator):
+class Job(NamedTuple):
+    """The training of one network."""
+
+    objective: Objective
+    members: np.ndarray
+    start: Start | None = None
+
+
+class NetworkEstimator(WarmStartEstimator, Predictor):
     window: int
     encoding_size: Any
     n_blocks: int
@@ -40,7 +52,10 @@ class NetworkEstimator(ProteinEstimator):
     hidden_size: int
     n_epochs: int
     batch_size: int
+    learning_rate: float
+    warm_start_rate: float
     networks_: list[Weights]
+    head_: dict[str, Any]
 
     _rules: ClassVar[dict[str, Any]] = {
         "window": POSITIVE_COUNT,
@@ -54,12 +69,9 @@ class NetworkEstimator(ProteinEstimator):
         "weight_decay": NUMBER,
         "dropout": FRACTION,
         "mutation_rate": FRACTION,
+        "warm_start": FLAG,
+        "warm_start_rate": POSITIVE_NUMBER,
     }
-
-    @property
-    def _is_listed(self) -> bool:
-        """Whether it reads listed pairs. A wide encoding would only learn those by heart."""
-        return False
 
     def _check_parameters(self) -> None:
         super()._check_parameters()
@@ -68,63 +80,63 @@ class NetworkEstimator(ProteinEstimator):
         if self.encoding_size != "auto":
             check_scalar(self.encoding_size, "encoding_size", **POSITIVE_COUNT)
 
-    def _fit_inputs(self, proteins: Sequence[Features]) -> Proteins:
-        """Fix the trunk and the scaling of the features. Returns the networks' inputs."""
+    def _trunk(self, auto_size: int) -> dict[str, Any]:
+        size = auto_size if self.encoding_size == "auto" else self.encoding_size
+        return Trunk(size, self.window, self.n_blocks, self.width, self.context)._asdict()
+
+    def _fit_trunk(self, proteins: Sequence[Features], is_wide: bool) -> None:
+        """Fix the trunk and the scaling of the features. `is_wide` lets them widen the encoding."""
         self.n_residue_features_ = width = proteins[0].per_residue.shape[1]
         self.scaling_ = fit_scaling([protein.per_residue for protein in proteins])
-        size = self.encoding_size
-        if size == "auto":
-            size = _FEATURE_ENCODING if width and not self._is_listed else _PAPER_ENCODING
-        self.trunk_ = Trunk(size, self.window, self.n_blocks, self.width, self.context)._asdict()
-        return self._inputs(proteins)
+        self.trunk_ = self._trunk(_FEATURE_ENCODING if width and is_wide else _PAPER_ENCODING)
+
+    def _check_shape(self, head: dict[str, Any]) -> None:
+        """Weights can go on only in a network of their own shape."""
+        fitted = self.trunk_ | self.head_
+        for name, value in (self._trunk(self.trunk_["encoding_size"]) | head).items():
+            if fitted.get(name, value) != value:
+                raise ValueError(f"a warm start keeps {name} at {fitted[name]}, not {value}")
 
     def _inputs(self, proteins: Sequence[Features]) -> Proteins:
-        return Proteins(
-            [encode_sequence(protein.sequence) for protein in proteins],
-            [protein.per_residue for protein in proteins],
-            self.scaling_,
-        )
+        codes = mapped(lambda protein: encode_sequence(protein.sequence), proteins)
+        return Proteins(codes, mapped(attrgetter("per_residue"), proteins), self.scaling_)
 
-    def _inputs_to_study(self, proteins: Sequence[Features], lessons: Sequence[Lesson]) -> Proteins:
-        profiles = [lesson.profile for lesson in lessons if lesson.profile is not None]
+    def _training_inputs(
+        self, proteins: Sequence[Features], targets: Sequence[Targets]
+    ) -> Proteins:
+        profiles = () if targets[0].profile is None else mapped(attrgetter("profile"), targets)
         return self._inputs(proteins)._replace(profiles=profiles)
 
-    def _schedule(self) -> Schedule:
-        return Schedule(*(getattr(self, name) for name in Schedule._fields))
+    def _schedule(self, **changes: Any) -> Schedule:
+        return Schedule(*(getattr(self, name) for name in Schedule._fields))._replace(**changes)
+
+    def _warm_settings(self) -> dict[str, float]:
+        # Decay would shrink what the new labels give no reason to change.
+        return {"learning_rate": self.learning_rate * self.warm_start_rate, "weight_decay": 0.0}
 
     def _train(
-        self,
-        tasks: Sequence[tuple[Objective, np.ndarray]],
-        inputs: Proteins,
-        rng: np.random.Generator,
-        further: Schedule | None = None,
+        self, jobs: Sequence[Job], inputs: Proteins, schedule: Schedule, rng: np.random.Generator
     ) -> list[Weights]:
-        """Train a network for each objective and its proteins, side by side.
-
-        With a schedule `further`, the fitted networks go on from where they are.
-        """
-        schedule = further or self._schedule()
-        starts = self.networks_ if further else [None] * len(tasks)
+        """Train a network for each job, side by side."""
         units = self.hidden_size + self.n_blocks * self.width + self.n_residue_features_
         n_jobs = 1 if schedule.batch_size * units < _WORTH_THREADS else count_threads(self.n_jobs)
-        threads_each = max(1, n_jobs // len(tasks))
-        n_epochs = len(tasks) * schedule.n_epochs
-        with fraction_bar(self.verbose, type(self).__name__, n_epochs) as bar:
+        threads_each = max(1, n_jobs // len(jobs))
+        with fraction_bar(self.verbose, type(self).__name__, len(jobs) * schedule.n_epochs) as bar:
 
-            def run(job: tuple) -> tuple[Weights, np.ndarray]:
-                (objective, members), own_rng, start = job
+            def run(seeded: tuple[Job, np.random.Generator]) -> tuple[Weights, np.ndarray]:
+                (objective, members, start), own_rng = seeded
                 return train(
                     objective, inputs, members, schedule, own_rng, threads_each, bar.update, start
                 )
 
-            jobs = zip(tasks, rng.spawn(len(tasks)), starts, strict=True)
-            networks, losses = zip(*parallel_map(run, jobs, n_jobs, shared=True), strict=True)
+            seeded = zip(jobs, rng.spawn(len(jobs)), strict=True)
+            networks, losses = zip(*parallel_map(run, seeded, n_jobs, shared=True), strict=True)
         self.loss_curve_ = np.mean(losses, axis=0)
         return list(networks)
 
 
 def fit_scaling(tables: Sequence[np.ndarray]) -> np.ndarray:
-    """The columns' means and spreads, from a thousand or so of the tables."""
+    """The columns' means and deviations, from a thousand or so of the tables."""
     tables = [table for table in tables if table.size]
     if not tables:
         return np.zeros((2, 0), dtype=np.float32)

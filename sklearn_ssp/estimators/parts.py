@@ -1,6 +1,6 @@
 """Finding and adjusting the estimators inside a model, fitted or not."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from sklearn.base import BaseEstimator
@@ -8,8 +8,11 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 
 from sklearn_ssp.errors import InputError
+from sklearn_ssp.estimators.annealing import EnergyAnnealingPredictor
 from sklearn_ssp.estimators.base import Estimator
 from sklearn_ssp.estimators.embedder import ESMEmbedder
+from sklearn_ssp.estimators.local import LocalSSClassifier
+from sklearn_ssp.estimators.sheet import TwoWindowSheetClassifier
 
 _EMBEDDER_SETTINGS = ("weights", "cache", "provider", "precision")
 
@@ -41,6 +44,32 @@ def last_step(model: Any, X: Any = None) -> tuple[Any, Any]:
     if isinstance(model := unwrapped(model), Pipeline):
         return last_step(model[-1], X if X is None or len(model) == 1 else model[:-1].transform(X))
     return model, X
+
+
+def is_fitted(estimator: Estimator) -> bool:
+    return estimator.__sklearn_is_fitted__()
+
+
+def with_last_step(model: Any, change: Callable[[Any], Any]) -> Any:
+    """The model out of any search, with its final estimator swapped for ``change(estimator)``."""
+    if isinstance(model := unwrapped(model), Pipeline):
+        model.steps[-1] = (model.steps[-1][0], with_last_step(model[-1], change))
+        return model
+    return change(model)
+
+
+def without_pairs(predictor: Any) -> Any:
+    """An annealer's local network, fitted or not. A predictor of states stays as it is."""
+    if isinstance(predictor, TwoWindowSheetClassifier):
+        raise InputError("the model predicts pairs only, and has no local network")
+    if not isinstance(predictor, EnergyAnnealingPredictor):
+        return predictor
+    if is_fitted(predictor):
+        return unwrapped(predictor.local_)
+    local = predictor.local or LocalSSClassifier()
+    if isinstance(local, Estimator) and local.random_state is None:
+        local.set_params(random_state=predictor.random_state)
+    return local
 
 
 def adjust(model: Any, pairs: bool, n_jobs: int | None, **settings: Any) -> Any:

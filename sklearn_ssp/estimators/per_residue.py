@@ -1,32 +1,23 @@
 """`PerResidue`: any table classifier, applied to whole proteins."""
 
-import warnings
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn import config_context
-from sklearn.base import clone
-from sklearn.model_selection import GroupKFold, check_cv
-from sklearn.pipeline import Pipeline
-from sklearn.utils.metadata_routing import get_routing_for_object
-from sklearn.utils.validation import has_fit_parameter
 
 from sklearn_ssp.alphabet import STATES, encode_states
 from sklearn_ssp.annotation import Annotation, object_array
 from sklearn_ssp.energy.decoding import best_states
 from sklearn_ssp.errors import InputError
-from sklearn_ssp.estimators.base import ProteinEstimator, StatesMixin
+from sklearn_ssp.estimators.base import Predictor, StatesMixin
 from sklearn_ssp.estimators.results import annotate
-from sklearn_ssp.estimators.targets import scored_rows
+from sklearn_ssp.estimators.tables import classify, fit_classifier, make_table
 from sklearn_ssp.features import Features
-from sklearn_ssp.model_selection import cluster_codes
-from sklearn_ssp.nn.calibration import apply_logistic, fit_logistic
-from sklearn_ssp.runtime.parallel import parallel_map, single_threaded_blas
+from sklearn_ssp.runtime.parallel import parallel_map
 
 _NEVER_SEEN = 1e6  # The price of a state that is not among the classifier's classes.
 
 
-class PerResidue(StatesMixin, ProteinEstimator):
+class PerResidue(StatesMixin, Predictor):
     """Predict each residue's state from its own row of features, with any classifier.
 
     The classifier learns the labels "H", "E" and "C" from the scored residues. Its inner splits
@@ -76,31 +67,15 @@ class PerResidue(StatesMixin, ProteinEstimator):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fit to a feature step's output, and annotations or strings of states."""
-        proteins, labels = self._begin_fit(X, y)
-        self.n_residue_features_ = proteins[0].per_residue.shape[1]
-        if not self.n_residue_features_:
-            raise InputError(
-                "PerResidue needs per-residue features, not bare sequences: put a feature step "
-                "such as ThreadingPotentials in front of it"
-            )
-        rows, states = scored_rows(proteins, labels)
-        clusters = cluster_codes([protein.sequence for protein in proteins], labels)
-        groups = clusters.repeat([label.scored.sum() for label in labels])
-
-        rng = self._new_rng()
-        template = self._adopt(self.estimator, rng)
-        with single_threaded_blas():
-            estimator = _fit_by_group(template, rows, states, groups)
-            self.calibration_ = None
-            if not hasattr(estimator, "predict_proba"):
-                trial, held = estimator, rng.permutation(groups.max() + 1)[groups] % 2 == 0
-                # With too few clusters to hold any out, the training rows have to do.
-                if set(states[~held]) == set(states) and held.any():
-                    trial = _fit_by_group(template, rows[~held], states[~held], groups[~held])
-                classes = np.searchsorted(trial.classes_, states[held])
-                self.calibration_ = fit_logistic(_scores(trial, rows[held]), classes, penalty=1)
+        data, rng = self._begin_fit(X, y, sample_weight), self._new_rng()
+        self.n_residue_features_ = data.proteins[0].per_residue.shape[1]
+        states = [np.array(list(STATES))[one.state_codes[one.scored]] for one in data.labels]
+        table = make_table(data, states, [label.scored for label in data.labels])
+        estimator, self.calibration_ = fit_classifier(self._adopt(self.estimator, rng), table, rng)
+        if not set(estimator.classes_) <= set(STATES):
+            raise InputError(f"the classifier's classes are {estimator.classes_}, not H, E and C")
         self.estimator_ = estimator
         return self
 
@@ -108,62 +83,12 @@ class PerResidue(StatesMixin, ProteinEstimator):
         """An `Annotation` for each protein, with its states and their probabilities."""
 
         def predict_one(protein: Features) -> Annotation:
-            if self.calibration_ is None:
-                scores = probabilities = self.estimator_.predict_proba(protein.per_residue)
-            else:
-                inputs = _scores(self.estimator_, protein.per_residue)
-                scores, probabilities = inputs[:, :, 0], apply_logistic(self.calibration_, inputs)
+            scores, probabilities = classify(self.estimator_, self.calibration_, protein)
             # The classifier's columns are its sorted classes, which may not be all three.
             codes = encode_states("".join(self.estimator_.classes_))
             gains = np.full((len(protein), len(STATES)), scores.min() - _NEVER_SEEN)
             gains[:, codes] = scores
-            states = best_states(gains)
-            return annotate(protein.sequence, probabilities @ np.eye(len(STATES))[codes], states)
+            in_three = probabilities @ np.eye(len(STATES))[codes]
+            return annotate(protein.sequence, in_three, best_states(gains))
 
         return object_array(parallel_map(predict_one, self._begin_predict(X), self.n_jobs))
-
-
-def _scores(classifier: Any, rows: np.ndarray) -> np.ndarray:
-    """For each row and class, the classifier's score and then an offset for each class."""
-    if hasattr(classifier, "decision_function"):
-        scores = classifier.decision_function(rows)
-        scores = np.outer(scores, [-0.5, 0.5]) if scores.ndim == 1 else scores
-    else:
-        scores = classifier.predict(rows)[:, None] == classifier.classes_
-    n_classes = scores.shape[1]
-    return np.dstack([scores, np.broadcast_to(np.eye(n_classes), (*scores.shape, n_classes))])
-
-
-def _fit_by_group(template: Any, rows: np.ndarray, states: np.ndarray, groups: np.ndarray) -> Any:
-    estimator = clone(template)
-    _group_inner_splits(estimator, groups)
-    try:
-        routed = bool(get_routing_for_object(estimator).consumes("fit", ["groups"]))
-    except NotImplementedError:  # It holds an estimator that supports no routing.
-        routed = False
-    extra = {"groups": groups} if routed or has_fit_parameter(estimator, "groups") else {}
-    with config_context(enable_metadata_routing=routed):
-        estimator.fit(rows, states, **extra)
-    if not set(estimator.classes_) <= set(STATES):
-        raise InputError(f"the classifier's classes are {estimator.classes_}, not H, E and C")
-    return estimator
-
-
-def _group_inner_splits(estimator: Any, groups: np.ndarray) -> None:
-    if isinstance(estimator, Pipeline):
-        for _, step in estimator.steps:
-            if hasattr(step, "get_params"):
-                _group_inner_splits(step, groups)
-        return
-    for key, value in estimator.get_params().items():
-        name = key.rpartition("__")[2]
-        if name == "cv" and not isinstance(value, str):
-            folds = GroupKFold(check_cv(value).get_n_splits(groups, groups, groups))
-            # Not every estimator hands groups to its splitter, so the outermost gets folds.
-            splits = list(folds.split(groups, None, groups)) if key == name else folds
-            estimator.set_params(**{key: splits})
-        elif name == "early_stopping" and value == "auto":
-            estimator.set_params(**{key: False})
-        elif name in ("early_stopping", "probability") and value is True:
-            message = f"{key}=True splits rows at random, so a protein will be on both sides"
-            warnings.warn(message, stacklevel=4)

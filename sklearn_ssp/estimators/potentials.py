@@ -7,7 +7,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from sklearn.utils.validation import check_is_fitted
 
-from sklearn_ssp.alphabet import STATES, encode_sequence, encode_states
+from sklearn_ssp.alphabet import STATES, encode_sequence
 from sklearn_ssp.errors import InputError
 from sklearn_ssp.estimators.base import (
     NUMBER,
@@ -123,7 +123,7 @@ class ThreadingPotentials(FeatureStepMixin, ProteinEstimator, auto_wrap_output_k
 
     def _fit(self, X: Any, y: Any) -> tuple[list[Features], np.ndarray, dict[int, _Template]]:
         """Returns the proteins, their clusters, and the templates by index, in random order."""
-        proteins, labels = self._begin_fit(X, y)
+        proteins, labels, *_ = self._begin_fit(X, y)
         templates = {}
         for k in self._new_rng().permutation(len(labels)).tolist():
             label = labels[k]
@@ -136,7 +136,7 @@ class ThreadingPotentials(FeatureStepMixin, ProteinEstimator, auto_wrap_output_k
                 raise InputError(f"y[{k}]: {error}") from None
             if np.isfinite(np.diff(coordinates, axis=0)).all(axis=1).any():  # Two atoms in a row.
                 geometry = measure(encode_sequence(proteins[k].sequence), coordinates)
-                states = np.where(label.scored, encode_states(label.states), -1)
+                states = np.where(label.scored, label.state_codes, -1)
                 templates[k] = _Template(geometry, states)
         if not templates:
             raise InputError(

@@ -1,6 +1,6 @@
 """From the estimators' arrays to annotations."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from sklearn_ssp.annotation import Annotation
 from sklearn_ssp.energy.decoding import best_states
 from sklearn_ssp.errors import InputError
 from sklearn_ssp.topology import Pair
+from sklearn_ssp.tracks import Track
 
 _GROUP_STARTS = np.searchsorted(STATE_OF_STATE8, range(len(STATES)))
 
@@ -22,6 +23,7 @@ def annotate(
     probabilities: np.ndarray,
     states: np.ndarray | None = None,
     pairs: tuple[Pair, ...] | None = None,
+    tracks: Mapping[str, Track] | None = None,
 ) -> Annotation:
     """An annotation from three- or eight-state probabilities.
 
@@ -43,6 +45,7 @@ def annotate(
         states8=states8,
         probabilities=probabilities,
         probabilities8=probabilities8,
+        tracks=tracks or {},
     )
 
 

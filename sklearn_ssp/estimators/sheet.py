@@ -1,56 +1,65 @@
 """`TwoWindowSheetClassifier`: the two-window network of Krogh and Riis."""
 
 from collections.abc import Callable, Iterator, Sequence
+from copy import copy
 from dataclasses import replace
-from itertools import compress, repeat
+from itertools import repeat
 from math import ceil
+from operator import attrgetter, itemgetter
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy.special import expit, logit
 from sklearn.base import clone
 
-from sklearn_ssp.alphabet import decode_states, encode_states
+from sklearn_ssp.alphabet import decode_states
 from sklearn_ssp.annotation import Annotation, as_annotations, object_array
 from sklearn_ssp.energy.decoding import most_probable
 from sklearn_ssp.energy.terms import EXTENDED_RULES
 from sklearn_ssp.errors import InputError
 from sklearn_ssp.estimators.base import COUNT, FLAG, NUMBER, POSITIVE_COUNT, PROBABILITY, or_none
-from sklearn_ssp.estimators.network import NetworkEstimator, fit_scaling
+from sklearn_ssp.estimators.network import (
+    OWN_SHARE,
+    Job,
+    NetworkEstimator,
+    fit_scaling,
+)
+from sklearn_ssp.estimators.rehearsal import draw_states, rehearsal_proteins
 from sklearn_ssp.estimators.results import as_pairs, has_pairs, in_three_states, require_pairs
 from sklearn_ssp.estimators.targets import (
-    Lesson,
+    LikelyPairs,
+    Targets,
     allowed_states,
     blended_pairs,
-    guess_pairs,
     true_pairs,
 )
-from sklearn_ssp.features import Features
+from sklearn_ssp.estimators.training_set import TrainingSet
+from sklearn_ssp.features import Features, as_features
 from sklearn_ssp.metrics import pair_f1_score
-from sklearn_ssp.model_selection import cluster_codes
 from sklearn_ssp.nn.kernels import softmax
-from sklearn_ssp.nn.layers import Pass, Proteins
-from sklearn_ssp.nn.training import Objective, Schedule
+from sklearn_ssp.nn.layers import Proteins
+from sklearn_ssp.nn.local import STATES_TASK
+from sklearn_ssp.nn.training import Start
 from sklearn_ssp.nn.trunk import Trunk
-from sklearn_ssp.pairing.calibration import UNCORRECTED, ScoredSample, rescaled
-from sklearn_ssp.pairing.dense import PairNetwork, all_scores, merge
-from sklearn_ssp.pairing.listed import ListedNetwork, listed_scores
-from sklearn_ssp.pairing.rows import can_pair
-from sklearn_ssp.pairing.sampling import (
-    Examples,
-    PairLabels,
-    draw_examples,
-    sampling_rates,
+from sklearn_ssp.pairing.calibration import (
+    UNCORRECTED,
+    ScoredSample,
+    draw_sample,
+    rescaled,
+    score_sample,
 )
-from sklearn_ssp.pairing.scorer import PairScorer, Scores
+from sklearn_ssp.pairing.dense import DenseNetwork
+from sklearn_ssp.pairing.listed import ListedNetwork
+from sklearn_ssp.pairing.network import SIDE_OUTPUTS, Ensemble, PairNetwork, PairTargets, Sampling
+from sklearn_ssp.pairing.rows import can_pair
+from sklearn_ssp.pairing.scorer import PairScorer
+from sklearn_ssp.runtime.lazy import mapped
 from sklearn_ssp.runtime.parallel import map_in_groups
-from sklearn_ssp.runtime.streams import new_stream
 
 MAX_MAP_LENGTH = 10_000
-_CALIBRATION_PROTEINS, _CALIBRATION_NEGATIVES = 500, 20
+_CALIBRATION_PROTEINS = 500
 _CANDIDATES = 3
-_TAUGHT_FLOOR = 0.001
-_TEACHERS_SHARE = 0.5  # Of the target, where the true pairs are known too.
+_LIKELY_PARTNERS, _LIKELY_FLOOR = 16, 0.001
 _UNLESS_PAIRED = (-1.0, -1e-6, 0.0)  # Gains for H, E and C that make unpaired residues coil.
 
 
@@ -110,6 +119,11 @@ class TwoWindowSheetClassifier(NetworkEstimator):
         probabilities and choose `threshold_`. 0 saves that fit, and uses the training set itself.
     min_probability : float, optional
         `predict` reports only pairs above it. By default it is `threshold_`.
+    warm_start : bool, default=False
+        Go on from the fitted weights, and keep what they have learned. Clones do so too.
+    warm_start_rate : float, default=0.02
+        A warm start's learning rate, as a share of `learning_rate`. Higher ones learn more from the
+        new labels, and forget more.
     random_state : int, optional
     n_jobs : int, default=-1
         Threads to use, all cores by default. Results do not depend on it.
@@ -135,7 +149,7 @@ class TwoWindowSheetClassifier(NetworkEstimator):
     """
 
     _last_fitted = "threshold_"
-    _metric = staticmethod(pair_f1_score)
+    metric = staticmethod(pair_f1_score)
     _rules: ClassVar[dict[str, Any]] = NetworkEstimator._rules | {
         "n_estimators": POSITIVE_COUNT,
         "geometry": FLAG,
@@ -173,6 +187,8 @@ class TwoWindowSheetClassifier(NetworkEstimator):
         mutation_rate: float = 0.2,
         validation_fraction: float = 0.25,
         min_probability: float | None = None,
+        warm_start: bool = False,
+        warm_start_rate: float = 0.02,
         random_state: Any = None,
         n_jobs: int | None = -1,
         verbose: bool | None = None,
@@ -199,152 +215,139 @@ class TwoWindowSheetClassifier(NetworkEstimator):
         self.mutation_rate = mutation_rate
         self.validation_fraction = validation_fraction
         self.min_probability = min_probability
+        self.warm_start = warm_start
+        self.warm_start_rate = warm_start_rate
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fit to annotations with pairs. Those without serve only the side task, if it is on."""
-        proteins, labels = self._begin_fit(X, y)
-        with_pairs = require_pairs(labels)
+        data = self._begin_fit(X, y, sample_weight)
+        if self._is_warm():
+            return self._tune(data)
+        with_pairs, proteins = require_pairs(data.labels), data.proteins
         self.pair_scaling_ = fit_scaling([protein.per_pair for protein in proteins])
-        if proteins[0].per_pair.shape[1] and not self._is_listed:
+        is_listed, self.head_ = self.pair_scaling_.size > 0, self._head()
+        if proteins[0].per_pair.shape[1] and not is_listed:
             raise InputError("X has per-pair features, but lists no pair in any protein")
-        inputs, rng = self._fit_inputs(proteins), self._new_rng()
-        self.head_: dict[str, Any] = {
-            "hidden_size": self.hidden_size,
-            "geometry": self.geometry,
-            "state_weight": float(self.state_weight),
-        }
-        if self._is_listed:
-            self.head_["n_pair_blocks"] = self.n_pair_blocks
-        if self.teacher is None:
-            targets = [true_pairs(label) for label in labels]
-        else:
-            targets = self._teach(proteins, labels, rng)
-        allowed = [allowed_states(label, 8) for label in labels]
-        members = np.arange(len(labels)) if self.state_weight or self.teacher else with_pairs
+        if not is_listed:
+            del self.head_["n_pair_blocks"]
+        # With pair features, a wide encoding overfits.
+        self._fit_trunk(proteins, is_wide=not is_listed)
+        rng = self._new_rng()
+        estimates = None if self.teacher is None else self._teachers_pairs(data, rng)
+        inputs, targets = self._inputs(proteins), _targets(data.labels, data.weights, estimates)
+        members = np.arange(len(proteins)) if self.state_weight or self.teacher else with_pairs
         served = np.ones((1, 2), dtype=bool) if self.joint else np.eye(2, dtype=bool)
-        tasks = [(self._objective(inputs, targets, allowed, own), members) for own in served]
-        self.networks_ = self._train(tasks * self.n_estimators, inputs, rng)
+        jobs = [Job(self._objective(inputs, targets, own), members) for own in served]
+        self.networks_ = self._train(jobs * self.n_estimators, inputs, self._schedule(), rng)
         self.shares_ = np.tile(served, (self.n_estimators, 1)) / np.float32(self.n_estimators)
-        in_sample = self._calibrate(proteins, labels, rng, self.balanced and not self._is_listed)
-        self.threshold_ = self._validate(proteins, labels, rng) or in_sample
+        self.correction_ = UNCORRECTED
+        sample = self._sample(proteins, data.labels, rng)
+        if self._is_inflated():
+            self.correction_ = sample.correction()
+        self.threshold_ = self._validate(data, rng) or sample.threshold(self.correction_)
         return self
 
-    def _study(
-        self,
-        proteins: list[Features],
-        lessons: list[Lesson],
-        schedule: Schedule,
-        rng: np.random.Generator,
-    ) -> None:
-        inputs, everyone = self._inputs_to_study(proteins, lessons), np.arange(len(proteins))
-        targets = [one.pairs for one in lessons], [one.states for one in lessons]
-        tasks = [(self._objective(inputs, *targets, own > 0), everyone) for own in self.shares_]
-        self.networks_ = self._train(tasks, inputs, rng, schedule)
+    def _head(self) -> dict[str, Any]:
+        names = "hidden_size", "geometry", "n_pair_blocks"
+        return {"state_weight": float(self.state_weight)} | {k: getattr(self, k) for k in names}
 
-    def _teach(
-        self, proteins: list[Features], labels: list[Annotation], rng: np.random.Generator
-    ) -> list[PairLabels]:
-        """Soft targets from a network that is shown the true states, and so pairs far better."""
+    def _network(self) -> PairNetwork:
+        kind = ListedNetwork if "n_pair_blocks" in self.head_ else DenseNetwork
+        return kind(Trunk(**self.trunk_), **self.head_)
+
+    def _is_inflated(self) -> bool:
+        return self._network().is_inflated(Sampling(self.n_negatives, self.balanced))
+
+    def _objective(self, inputs: Proteins, targets: Sequence[Targets], own: np.ndarray) -> Any:
+        """The loss of a network that serves the directions `own`."""
+        columns = PairTargets(
+            mapped(attrgetter("pairs"), targets),
+            mapped(lambda one: one.tables[STATES_TASK], targets),
+            mapped(attrgetter("weight"), targets),
+        )
+        sampling = Sampling(self.n_negatives, self.balanced)
+        return self._network().objective(inputs, columns, own, sampling)
+
+    def _teachers_pairs(self, data: TrainingSet, rng: np.random.Generator) -> list[LikelyPairs]:
+        """From a network that is shown the true states, and so pairs far better."""
         one_hot = np.eye(3, dtype=np.float32)
         shown = [
-            replace(
-                protein,
-                per_residue=np.hstack([protein.per_residue, one_hot[encode_states(label.states)]]),
-            )
-            for protein, label in zip(proteins, labels, strict=True)
+            replace(protein, per_residue=np.hstack([protein.per_residue, one_hot[own.state_codes]]))
+            for protein, own in zip(data.proteins, data.labels, strict=True)
         ]
         teacher = self._adopt(self.teacher, rng).set_params(validation_fraction=0.0)
-        teacher.fit(shown, labels)
+        return data._replace(proteins=shown).fit(teacher).likely_pairs(shown)
 
-        def relabel(scorer: PairScorer, _: Features, label: Annotation) -> PairLabels:
-            guesses = guess_pairs(scorer, _TAUGHT_FLOOR)
-            return blended_pairs(label, [guesses], np.array([_TEACHERS_SHARE]))
+    def _tune(self, data: TrainingSet) -> Self:
+        """Part of each target is the present estimate, and all of it where pairs are unknown."""
+        self._check_shape(self._head())
+        teaches = [
+            bool(one.scored.any()) and (one.pairs is not None or self.state_weight > 0)
+            for one in data.labels
+        ]
+        if not any(teaches):
+            return self
+        data, present = data.take(np.flatnonzero(teaches)), copy(self)
+        if not self._is_inflated():  # Then its own outputs are what it is trained to give.
+            present.correction_ = UNCORRECTED
+        rehearsed = rehearsal_proteins(data.proteins, self._new_rng())
+        proteins, weights = data.proteins + rehearsed, [*data.weights, *[1.0] * len(rehearsed)]
+        labels = data.labels + self.map_scorers(draw_states, rehearsed)
+        targets = _targets(labels, weights, present.likely_pairs(proteins))
+        return self.fit_targets(proteins, targets, **self._warm_settings())
 
-        return teacher._map_scorers(relabel, shown, self.n_jobs, labels)
-
-    @property
-    def _is_listed(self) -> bool:
-        return self.pair_scaling_.size > 0
-
-    def _network(self) -> Any:
-        kind = ListedNetwork if self._is_listed else PairNetwork
-        return kind(Trunk(**self.trunk_), **self.head_)
+    def fit_targets(
+        self, X: Sequence[Features], targets: Sequence[Targets], **changes: Any
+    ) -> Self:
+        """Go on from the fitted weights with soft targets, and these changes to the training."""
+        inputs, everyone = self._training_inputs(X, targets), np.arange(len(X))
+        jobs = [
+            Job(self._objective(inputs, targets, shares > 0), everyone, Start(weights, {}))
+            for shares, weights in zip(self.shares_, self.networks_, strict=True)
+        ]
+        rng = self._new_rng().spawn(1)[0]
+        self.networks_ = self._train(jobs, inputs, self._schedule(**changes), rng)
+        return self
 
     def _inputs(self, proteins: Sequence[Features]) -> Proteins:
         inputs, width = super()._inputs(proteins), proteins[0].per_pair.shape[1]
-        if not self._is_listed:
+        if not (fitted_width := self.pair_scaling_.shape[1]):
             return inputs
-        if width != self.pair_scaling_.shape[1]:
+        if width != fitted_width:
             raise InputError(
                 f"X has {width} features for each pair, but the pair network was fitted with "
-                f"{self.pair_scaling_.shape[1]}: keep the feature steps' settings"
+                f"{fitted_width}: keep the feature steps' settings"
             )
-        pairs, features = zip(*map(_within_reach, proteins), strict=True)
+        reachable = mapped(_within_reach, proteins)
+        pairs, features = (mapped(itemgetter(k), reachable) for k in (0, 1))
         return inputs._replace(pairs=pairs, pair_features=features, pair_scaling=self.pair_scaling_)
-
-    def _objective(
-        self,
-        inputs: Proteins,
-        truths: list[PairLabels],
-        states: list[np.ndarray],
-        directions: np.ndarray,
-    ) -> Objective:
-        if self._is_listed:
-            return self._network().objective(inputs.pairs, truths, states, directions)
-        return self._network().objective(
-            truths, states, directions, self.n_negatives, self.balanced
-        )
 
     def _sample(
         self, proteins: list[Features], labels: list[Annotation], rng: np.random.Generator
     ) -> ScoredSample:
         chosen = rng.permutation(require_pairs(labels))[:_CALIBRATION_PROTEINS]
-        proteins, truths = [proteins[k] for k in chosen], [true_pairs(labels[k]) for k in chosen]
-        both = np.ones(2, dtype=bool)
-        rates = sampling_rates(truths, both, _CALIBRATION_NEGATIVES)
-        stream = new_stream(rng.integers(2**63))
-        samples = [draw_examples([truth], both, rates, stream) for truth in truths]
+        examples = draw_sample([true_pairs(labels[k]) for k in chosen], rng)
+        parts = self.map_scorers(
+            lambda scorer, _, own: score_sample(scorer.scores, own),
+            [proteins[k] for k in chosen],
+            examples,
+        )
+        return ScoredSample.join(parts)
 
-        def score(scorer: PairScorer, _: Features, examples: Examples) -> tuple[np.ndarray, ...]:
-            own = Examples(*(one[scorer.scores.covers(examples.pairs)] for one in examples))
-            return scorer.scores.logits(own.pairs).astype(float), own.targets, own.represented
-
-        columns = zip(*self._map_scorers(score, proteins, self.n_jobs, samples), strict=True)
-        logits, targets, weights = map(np.concatenate, columns)
-        return ScoredSample(logits, targets, weights, sum(one.targets.sum() for one in samples))
-
-    def _calibrate(
-        self,
-        proteins: list[Features],
-        labels: list[Annotation],
-        rng: np.random.Generator,
-        biased: bool,
-    ) -> float:
-        """Correct any bias. Returns the best cut for these proteins."""
-        self.correction_ = UNCORRECTED
-        sample = self._sample(proteins, labels, rng)
-        if biased:
-            self.correction_ = sample.correction()
-        return sample.threshold(self.correction_)
-
-    def _validate(
-        self, proteins: list[Features], labels: list[Annotation], rng: np.random.Generator
-    ) -> float | None:
+    def _validate(self, data: TrainingSet, rng: np.random.Generator) -> float | None:
         """Undo overconfidence as a second fit shows it on held-out clusters. Returns their cut."""
-        clusters = cluster_codes([protein.sequence for protein in proteins], labels)
-        paired = rng.permutation(np.unique(clusters[list(map(has_pairs, labels))]))
+        clusters = data.clusters()
+        paired = rng.permutation(np.unique(clusters[list(map(has_pairs, data.labels))]))
         if not self.validation_fraction or len(paired) < 2:
             return None
-        is_held = np.isin(clusters, paired[: ceil(self.validation_fraction * len(paired))])
-        rest, held = (
-            (list(compress(proteins, mask)), list(compress(labels, mask)))
-            for mask in (~is_held, is_held)
-        )
+        held = np.isin(clusters, paired[: ceil(self.validation_fraction * len(paired))]).nonzero()[
+            0
+        ]
         trial = clone(self).set_params(validation_fraction=0.0, random_state=rng.integers(2**31))
-        sample = trial.fit(*rest)._sample(*held, rng)
+        sample = data.without(held).fit(trial)._sample(*data.take(held)[:2], rng)
         rescaling = sample.rescaling(trial.correction_)
         self.correction_ = rescaled(self.correction_, rescaling)
         return sample.threshold(rescaled(trial.correction_, rescaling))
@@ -354,43 +357,49 @@ class TwoWindowSheetClassifier(NetworkEstimator):
         sample = self._sample(self._begin_predict(X), as_annotations(y), self._new_rng())
         return sample.threshold(self.correction_)
 
+    def calibrate(self, X: Any, y: Any) -> Self:
+        """Fit the probabilities and the cut to labelled proteins that it has not seen."""
+        sample = self._sample(self._begin_predict(X), as_annotations(y), self._new_rng())
+        self.correction_ = sample.correction()
+        self.threshold_ = sample.threshold(self.correction_)
+        return self
+
     def _scorers(self, proteins: list[Features]) -> Iterator[PairScorer]:
-        batch, network = self._inputs(proteins).batch(range(len(proteins))), self._network()
-        forward = network.forward if self._is_listed else network.head
-        outputs, sides, *_ = zip(
-            *(forward(Pass(one, batch)) for one in self.networks_), strict=True
-        )
+        batch = self._inputs(proteins).batch(range(len(proteins)))
+        ensemble = Ensemble(self.networks_, self.shares_, self.correction_)
+        scores, sides = self._network().scores(ensemble, batch)
         side = sides[0]
         if side.size:
             side = np.mean([in_three_states(softmax(logits)) for logits in sides], axis=0)
-        scores: Iterator[Scores]
-        if self._is_listed:
-            logits = np.sum(outputs * self.shares_[:, None], axis=0)
-            scores = listed_scores(batch, logits, self.correction_)
-        else:
-            biases = np.sum([one["output.bias"] for one in self.networks_] * self.shares_, axis=0)
-            scores = all_scores(batch, merge(outputs, self.shares_), biases)
         return map(PairScorer, scores, repeat(self.correction_), np.split(side, batch.bounds[1:-1]))
 
-    def _map_scorers(
-        self, function: Callable, proteins: Sequence[Features], n_jobs: int | None, *others: Any
-    ) -> list:
-        """``function(scorer, protein, *other)`` for each protein and its items of `others`."""
+    def map_scorers(self, function: Callable, X: Any, *others: Any) -> list:
+        """``function(scorer, protein, *other)`` for each protein. A scorer rates any pair."""
 
         def on_group(rows: list[tuple]) -> Iterator:
             own, *rest = zip(*rows, strict=True)
             return map(function, self._scorers(list(own)), own, *rest)
 
-        rows = list(zip(proteins, *others, strict=True))
-        return map_in_groups(on_group, rows, n_jobs, size=lambda row: len(row[0]))
+        rows = list(zip(as_features(X), *others, strict=True))
+        return map_in_groups(on_group, rows, self.n_jobs, size=lambda row: len(row[0]))
+
+    def likely_pairs(self, X: Any) -> list[LikelyPairs]:
+        """For each protein, the rows (i, j, direction) above 0.001, and their probabilities."""
+
+        def of_protein(scorer: PairScorer, _: Features) -> LikelyPairs:
+            rows = scorer.candidates(_LIKELY_PARTNERS, logit(_LIKELY_FLOOR))
+            return LikelyPairs(rows, expit(scorer.log_odds(rows)))
+
+        return self.map_scorers(of_protein, self._begin_predict(X))
 
     def _migrate(self, state: dict[str, Any], version: int) -> None:
+        super()._migrate(state, version)
         if version < 2:
             state["n_pair_blocks"] = 4
             if "scaling_" in state:
                 state["pair_scaling_"] = np.zeros((2, 0), dtype=np.float32)
         if version < 3:
-            state |= {"validation_fraction": 0.25, "min_probability": None}
+            state |= {"validation_fraction": 0.25, "min_probability": None, "warm_start_rate": 0.02}
 
     def _maps(self, X: Any, corrected: bool) -> np.ndarray:
         proteins = self._begin_predict(X)
@@ -399,7 +408,7 @@ class TwoWindowSheetClassifier(NetworkEstimator):
                 f"a map of {longest:,} residues is over the limit of {MAX_MAP_LENGTH:,}: "
                 "predict gives the pairs of longer chains"
             )
-        maps = self._map_scorers(lambda scorer, _: scorer.maps(corrected), proteins, self.n_jobs)
+        maps = self.map_scorers(lambda scorer, _: scorer.maps(corrected), proteins)
         return object_array(maps)
 
     def score_pairs(self, X: Any) -> np.ndarray:
@@ -424,11 +433,22 @@ class TwoWindowSheetClassifier(NetworkEstimator):
             pairs = as_pairs(rows[chosen], probabilities[chosen])
             return Annotation(decode_states(states), pairs, sequence=protein.sequence)
 
-        return object_array(self._map_scorers(predict_one, proteins, self.n_jobs))
+        return object_array(self.map_scorers(predict_one, proteins))
 
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """F1 of the residue pairs, pooled over the proteins."""
-        return self._metric(y, self.predict(X), sample_weight=sample_weight)
+
+def _targets(
+    labels: list[Annotation], weights: Any, estimates: Sequence[LikelyPairs] | None
+) -> list[Targets]:
+    """The true pairs, or else soft targets in which the estimates have a share."""
+    share = np.array([OWN_SHARE])
+    return [
+        Targets(
+            {STATES_TASK: allowed_states(label, SIDE_OUTPUTS)},
+            true_pairs(label) if estimates is None else blended_pairs(label, [estimates[k]], share),
+            weight,
+        )
+        for k, (label, weight) in enumerate(zip(labels, weights, strict=True))
+    ]
 
 
 def _within_reach(protein: Features) -> tuple[np.ndarray, np.ndarray]:

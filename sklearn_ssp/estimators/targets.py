@@ -1,32 +1,32 @@
-"""From labels, and from teachers' guesses, to what the networks are trained to output."""
+"""From labels, and from teachers' estimates, to what the networks are trained to output."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit, logit
 
-from sklearn_ssp.alphabet import STATE_OF_STATE8, STATES8, STRAND, encode_states
+from sklearn_ssp.alphabet import STATE_OF_STATE8, STATES, STATES8, STRAND, encode_states
 from sklearn_ssp.annotation import Annotation
+from sklearn_ssp.errors import InputError
 from sklearn_ssp.estimators.results import pair_rows
 from sklearn_ssp.features import Features
+from sklearn_ssp.nn.local import STATES_TASK, Tables
+from sklearn_ssp.nn.tasks import Task
 from sklearn_ssp.pairing.sampling import PairLabels, make_pair_labels
-from sklearn_ssp.pairing.scorer import PairScorer
-
-_GUESSED_PARTNERS = 16
 
 
-class PairGuesses(NamedTuple):
+class LikelyPairs(NamedTuple):
     rows: np.ndarray  # (i, j, direction)
     probabilities: np.ndarray
 
 
-class Lesson(NamedTuple):
-    """What teachers make of one training protein."""
+class Targets(NamedTuple):
+    """What the networks learn from one protein. Each takes the fields that it needs."""
 
-    states: np.ndarray  # Probabilities of the eight states, and zeros for unscored residues.
-    pairs: PairLabels
-    profile: np.ndarray | None  # A table for `mutate`, with a row for each residue.
+    tables: Tables  # For states, either probabilities or a mask of those that are allowed.
+    pairs: PairLabels | None = None
+    weight: float = 1.0
+    profile: np.ndarray | None = None  # A table for `mutate`, with a row for each residue.
 
 
 def allowed_states(label: Annotation, n_states: int) -> np.ndarray:
@@ -35,19 +35,38 @@ def allowed_states(label: Annotation, n_states: int) -> np.ndarray:
         allowed = encode_states(label.states8, STATES8)[:, None] == np.arange(n_states)
     else:
         reduced = STATE_OF_STATE8 if n_states == len(STATES8) else np.arange(n_states)
-        allowed = encode_states(label.states)[:, None] == reduced
+        allowed = label.state_codes[:, None] == reduced
     return allowed | ~label.scored[:, None]
 
 
-def blended_states(
-    label: Annotation, guesses: Sequence[np.ndarray], shares: np.ndarray
-) -> np.ndarray:
-    """Each teacher's probabilities for its share of the target, and the truth for the rest."""
-    guess, share = np.average(guesses, axis=0, weights=shares), shares.sum()
-    # Where only three states are known, the teachers say which of the eight it is.
-    truth = guess * allowed_states(label, len(STATES8))
-    truth /= truth.sum(axis=1, keepdims=True)
-    return ((share * guess + (1 - share) * truth) * label.scored[:, None]).astype(np.float32)
+def true_tables(label: Annotation, tasks: Mapping[str, Task]) -> dict[str, np.ndarray]:
+    """The targets of the tasks that a protein has labels for."""
+    tables = {}
+    for name, task in tasks.items():
+        if name == STATES_TASK:
+            tables[name] = allowed_states(label, task.n_outputs)
+        elif name in label.tracks:
+            try:
+                tables[name] = task.encode(label.tracks[name])
+            except InputError as error:
+                place = f" of {label.name!r:.60}" if label.name else ""
+                raise InputError(f"the track {name!r}{place}: {error}") from None
+    return tables
+
+
+def blended_tables(truths: Tables, estimates: Tables, share: float) -> dict[str, np.ndarray]:
+    """Soft targets: `share` of the estimates where the truth is known, and elsewhere all."""
+    blended = dict(estimates)
+    for name, truth in truths.items():
+        if (estimate := estimates.get(name)) is None:
+            blended[name] = truth
+            continue
+        if name == STATES_TASK:
+            # Where only three states are known, the estimate says which of the eight it is.
+            truth = estimate * truth / np.sum(estimate * truth, axis=1, keepdims=True)
+        truth = np.where(np.isnan(truth), estimate, truth)
+        blended[name] = (share * estimate + (1 - share) * truth).astype(np.float32)
+    return blended
 
 
 def scored_rows(
@@ -56,7 +75,8 @@ def scored_rows(
     """The scored residues as a table of features, and their states as letters."""
     scored = np.concatenate([label.scored for label in labels])
     rows = np.vstack([protein.per_residue for protein in proteins])
-    return rows[scored], np.array(list("".join(map(str, labels))))[scored]
+    codes = np.concatenate([label.state_codes for label in labels])
+    return rows[scored], np.array(list(STATES))[codes[scored]]
 
 
 def true_pairs(label: Annotation) -> PairLabels:
@@ -65,21 +85,16 @@ def true_pairs(label: Annotation) -> PairLabels:
     return make_pair_labels(in_sheet, rows, np.ones(len(rows)))
 
 
-def guess_pairs(scorer: PairScorer, floor: float) -> PairGuesses:
-    rows = scorer.candidates(_GUESSED_PARTNERS, logit(floor))
-    return PairGuesses(rows, expit(scorer.log_odds(rows)))
-
-
 def blended_pairs(
-    label: Annotation, guesses: Sequence[PairGuesses], shares: np.ndarray
+    label: Annotation, estimates: Sequence[LikelyPairs], shares: np.ndarray
 ) -> PairLabels:
-    """Like `blended_states`. Where the true pairs are unknown, the teachers have the whole say."""
+    """Soft targets: each teacher's share, and the truth for the rest if it is known."""
     truth, shares = pair_rows(label), shares / (shares.sum() if label.pairs is None else 1)
-    rows = np.vstack([*(one.rows for one in guesses), truth])
-    values = [share * one.probabilities for share, one in zip(shares, guesses, strict=True)]
+    rows = np.vstack([*(one.rows for one in estimates), truth])
+    values = [share * one.probabilities for share, one in zip(shares, estimates, strict=True)]
     values.append(np.full(len(truth), 1 - shares.sum()))
     return make_pair_labels(_in_sheet(label), rows, np.concatenate(values))
 
 
 def _in_sheet(label: Annotation) -> np.ndarray:
-    return np.where(label.scored, encode_states(label.states) == STRAND, -1)
+    return np.where(label.scored, label.state_codes == STRAND, -1)

@@ -13,6 +13,7 @@ from sklearn_ssp.annotation import Annotation, check_probabilities
 from sklearn_ssp.errors import InputError
 from sklearn_ssp.io.files import PathLike, read_lines
 from sklearn_ssp.topology import Pair, find_sheets
+from sklearn_ssp.tracks import Track
 
 _PAIR_KEYS = {**{direction: direction for direction in DIRECTIONS}, "unoriented": None}
 _PLAIN_KEYS = {
@@ -33,7 +34,7 @@ _TYPES: dict[str, tuple[type, ...]] = {
     **dict.fromkeys(["sequence", "dssp3", "dssp8", "scored"], (str,)),
     **dict.fromkeys(["id", "cluster"], (str, int, float)),
     **dict.fromkeys([*_PAIR_KEYS, *_ARRAY_KEYS, *_POSITION_KEYS], (list,)),
-    "pair_probabilities": (dict,),
+    **dict.fromkeys(["pair_probabilities", "tracks"], (dict,)),
 }
 _DECIMALS = 4
 _LARGEST = float(np.finfo(np.float32).max)
@@ -63,14 +64,16 @@ def _parse(record: Any) -> Annotation:
         if key in record and type(record[key]) not in types:
             expected = " or ".join(kind.__name__ for kind in types)
             raise InputError(f"{key!r} must be {expected}, not {_as_json(record[key])}")
-    if "sequence" not in record or not record.keys() & {"dssp3", "dssp8"}:
-        raise InputError("a record needs 'sequence', and 'dssp3' or 'dssp8'")
+    tracks = {name: one for name, one in record.get("tracks", {}).items() if one is not None}
+    if "sequence" not in record or not (tracks or record.keys() & {"dssp3", "dssp8"}):
+        raise InputError("a record needs 'sequence', and 'dssp3', 'dssp8' or 'tracks'")
 
     values = {field: record.get(key) for key, field in _PLAIN_KEYS.items()}
     values["sequence"] = check_sequence(record["sequence"])
     if "id" in record:
         values["name"] = str(record["id"])
-    if "dssp3" not in record:
+    values["tracks"] = {name: _parse_track(name, track) for name, track in tracks.items()}
+    if "dssp3" not in record and "dssp8" in record:
         values["states"] = reduce_states(record["dssp8"])
     if "scored" in record:
         if set(record["scored"]) - set("01"):
@@ -124,6 +127,15 @@ def _parse_probabilities(items: list, key: str) -> np.ndarray:
     return numbers
 
 
+def _parse_track(name: str, track: Any) -> Track:
+    if isinstance(track, str):
+        return track
+    expected = "a list of numbers and nulls, or a string with a letter for each residue"
+    _check_items([track], name, {list}, expected)
+    _check_items(track, name, {int, float, NoneType}, expected)
+    return np.array(track, dtype=float)
+
+
 def _parse_pairs(record: dict[str, Any], key: str) -> list[Pair]:
     positions = record[key]
     if not all(
@@ -149,12 +161,14 @@ def format_jsonl(annotation: Annotation) -> bytes:
     for key in _POSITION_KEYS:
         if (positions := getattr(annotation, key)) is not None:
             record[key] = [position + 1 for position in positions]
-    record["strands"] = [[start + 1, stop] for start, stop in annotation.strands]
+    if annotation.states is not None:
+        record["strands"] = [[start + 1, stop] for start, stop in annotation.strands]
     if annotation.pairs is not None:
         record |= _pair_keys(annotation.pairs) | _sheet_keys(annotation)
     for key, field in _ARRAY_KEYS.items():
         if (array := getattr(annotation, field)) is not None:
             record[key] = np.ascontiguousarray(array if key == "ca" else array.round(_DECIMALS))
+    record["tracks"] = annotation.tracks or None
     known = {key: value for key, value in record.items() if value is not None}
     return orjson.dumps(known, option=orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_APPEND_NEWLINE)
 

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable
+from functools import partial
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -12,22 +13,22 @@ from sklearn_ssp.io.endings import check_ending, ending_of
 from sklearn_ssp.io.files import PathLike, compression_of, open_output
 from sklearn_ssp.io.folders import write_folder
 from sklearn_ssp.io.jsonl import format_jsonl
+from sklearn_ssp.io.residue_table import format_csv
 
 
 class Format(NamedTuple):
-    render: Callable[[Annotation], bytes]
-    header: str = ""
+    render: Callable[[Iterable[Annotation]], Iterable[bytes]]
     holds_one: bool = False
 
 
 FORMATS = {
-    "fas": Format(layouts.format_fas),
-    "jsonl": Format(format_jsonl),
-    "csv": Format(layouts.format_csv, f"{layouts.CSV_HEADER}\n"),
-    "jalview": Format(layouts.format_jalview, "JALVIEW_ANNOTATION\n"),
-    "ss2": Format(layouts.format_ss2, holds_one=True),
-    "horiz": Format(layouts.format_horiz, holds_one=True),
-    "rr": Format(layouts.format_rr, holds_one=True),
+    "fas": Format(partial(map, layouts.format_fas)),
+    "jsonl": Format(partial(map, format_jsonl)),
+    "csv": Format(format_csv),
+    "jalview": Format(layouts.format_jalview),
+    "ss2": Format(partial(map, layouts.format_ss2), holds_one=True),
+    "horiz": Format(partial(map, layouts.format_horiz), holds_one=True),
+    "rr": Format(partial(map, layouts.format_rr), holds_one=True),
 }
 # Not .fasta or .fa: a reader of FASTA would take the states of `fas` for more residues.
 _FORMAT_OF_ENDING = {
@@ -60,7 +61,7 @@ def write_predictions(
     name = format or _FORMAT_OF_ENDING.get(ending, "fas")
     if name not in FORMATS:
         raise InputError(f"there is no format {name!r}: choose from {', '.join(FORMATS)}")
-    render, header, holds_one = FORMATS[name]
+    render, holds_one = FORMATS[name]
     as_folder = os.path.isdir(path) or path.endswith(("/", os.sep))
     if holds_one:
         rest = iter(annotations)
@@ -72,10 +73,8 @@ def write_predictions(
             raise InputError(f"an {name} file holds one protein: name a folder for the output")
         as_folder |= len(first) > 1 or not (wants_file or ending)
     if holds_one and as_folder:
-        files = ((layouts.identifier(one), render(one)) for one in annotations)
+        files = ((layouts.identifier(one), b"".join(render([one]))) for one in annotations)
         return write_folder(path, files, f".{name}")
     with open_output(path) as stream:
-        for annotation in annotations:
-            stream.write(header.encode() + render(annotation))
-            header = ""
-        stream.write(header.encode())
+        for content in render(annotations):
+            stream.write(content)

@@ -16,9 +16,10 @@ from sklearn_ssp.metrics.residues import (
     q3_score,
     q8_score,
 )
-from sklearn_ssp.metrics.scorers import SCORERS
+from sklearn_ssp.metrics.scorers import SCORERS, track_scorer
 from sklearn_ssp.metrics.segments import sov_refine_score, sov_score
 from sklearn_ssp.metrics.summary import Estimate, summarise
+from sklearn_ssp.metrics.tracks import track_score
 
 __all__ = [
     "SCORERS",
@@ -38,4 +39,6 @@ __all__ = [
     "sov_refine_score",
     "sov_score",
     "summarise",
+    "track_score",
+    "track_scorer",
 ]

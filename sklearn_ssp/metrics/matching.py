@@ -15,29 +15,47 @@ LETTERS = {"states": STATES, "states8": STATES8}
 
 
 def match(y_true: Any, y_pred: Any, sample_weight: Any = None) -> list[Match]:
-    """The truth, the prediction and the weight of each protein that has any weight."""
-    truths, predictions = as_annotations(y_true), as_annotations(y_pred)
-    weights = (
-        np.ones(len(truths)) if sample_weight is None else np.ravel(sample_weight).astype(float)
-    )
-    if not np.isfinite(weights).all() or (weights < 0).any():
-        raise InputError("sample_weight must hold finite numbers that are not negative")
-    if not len(truths) == len(predictions) == len(weights):
-        raise InputError(
-            f"there are {len(truths)} labels for {len(predictions)} predictions"
-            + ("" if sample_weight is None else f" and {len(weights)} weights")
-        )
-    for position, (truth, prediction) in enumerate(zip(truths, predictions, strict=True)):
-        if len(truth) != len(prediction):
-            raise InputError(
-                f"protein {position} has {len(truth)} true states and {len(prediction)} predicted"
-            )
-        if not truth.is_for(prediction.sequence):
-            raise InputError(f"prediction {position} is for another sequence than its label")
-    matches = [one for one in zip(truths, predictions, weights.tolist(), strict=True) if one[2]]
+    """The truth, the prediction and the weight of each protein that has states and a weight."""
+    everyone = line_up(as_annotations(y_true), as_annotations(y_pred), sample_weight)
+    matches = [one for one in everyone if one[2] and one[0].states is not None]
     if not any(truth.scored.any() for truth, _, _ in matches):
         raise InputError("there is no residue to score, or sample_weight is zero for all of them")
     return matches
+
+
+def line_up(
+    truths: list[Annotation], predictions: list[Annotation], sample_weight: Any = None
+) -> list[Match]:
+    weights = protein_weights(len(truths), len(predictions), sample_weight)
+    for position, (truth, prediction) in enumerate(zip(truths, predictions, strict=True)):
+        check_same_protein(position, truth, prediction)
+    return list(zip(truths, predictions, weights.tolist(), strict=True))
+
+
+def protein_weights(n_labels: int, n_predictions: int, sample_weight: Any) -> np.ndarray:
+    if n_labels != n_predictions:
+        raise InputError(f"there are {n_labels} labels for {n_predictions} predictions")
+    return as_weights(sample_weight, n_labels)
+
+
+def as_weights(sample_weight: Any, n_proteins: int) -> np.ndarray:
+    weights = (
+        np.ones(n_proteins) if sample_weight is None else np.array(np.ravel(sample_weight).tolist())
+    )
+    if weights.dtype.kind not in "biuf" or not np.isfinite(weights).all() or (weights < 0).any():
+        raise InputError("sample_weight must hold finite numbers that are not negative")
+    if len(weights) != n_proteins:
+        raise InputError(f"there are {n_proteins} proteins and {len(weights)} weights")
+    return weights.astype(float)
+
+
+def check_same_protein(position: int, truth: Annotation, prediction: Annotation) -> None:
+    if len(truth) != len(prediction):
+        raise InputError(
+            f"protein {position} has {len(truth)} true states and {len(prediction)} predicted"
+        )
+    if not truth.is_for(prediction.sequence):
+        raise InputError(f"prediction {position} is for another sequence than its label")
 
 
 class ScoredResidues:
@@ -45,7 +63,7 @@ class ScoredResidues:
 
     def __init__(self, matches: Sequence[Match]) -> None:
         self.truths, self.predictions, weights = zip(*matches, strict=True)
-        self.weights, self.lengths = np.array(weights), [len(one.states) for one in self.truths]
+        self.weights, self.lengths = np.array(weights), list(map(len, self.truths))
         self.scored = np.concatenate([truth.scored for truth in self.truths])
 
     @cached_property

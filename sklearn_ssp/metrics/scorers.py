@@ -1,10 +1,39 @@
 """The metrics in the form that ``scoring=`` takes."""
 
+from dataclasses import dataclass
+from typing import Any
+
 from sklearn.metrics import make_scorer
 
 from sklearn_ssp.metrics.pairs import pair_f1_score, pair_mcc_score
 from sklearn_ssp.metrics.residues import auc_score, f_measure, mcc_score, q3_score, q8_score
 from sklearn_ssp.metrics.segments import sov_refine_score, sov_score
+from sklearn_ssp.metrics.tracks import ERRORS, track_score
+
+
+@dataclass(frozen=True)
+class _TrackScorer:
+    track: str | None
+    measure: str
+
+    def __call__(self, model: Any, X: Any, y: Any, sample_weight: Any = None) -> float:
+        if self.track is None and self.measure == "auc":
+            if len(model.classes_) != 2:
+                raise ValueError(f"the AUC needs two classes, not {len(model.classes_)}")
+            found = [probabilities[:, 1] for probabilities in model.predict_proba(X)]
+        else:
+            found = model.predict(X)
+        score = track_score(y, found, self.track, measure=self.measure, sample_weight=sample_weight)
+        return -score if self.measure in ERRORS else score
+
+
+def track_scorer(track: str | None, measure: str) -> Any:
+    """`track_score` for ``scoring=``. Errors are negated, so that greater is always better.
+
+    Without a track, it scores a `ResidueClassifier` or a `ResidueRegressor`.
+    """
+    return _TrackScorer(track, measure)
+
 
 SCORERS = {
     "q3": make_scorer(q3_score),
@@ -17,4 +46,13 @@ SCORERS = {
     "pair_f1": make_scorer(pair_f1_score),
     "pair_mcc": make_scorer(pair_mcc_score),
     "strand_pair_f1": make_scorer(pair_f1_score, level="strand"),
+    "disorder": track_scorer("disorder", "auc"),
+    "rsa": track_scorer("rsa", "r"),
+    "phi": track_scorer("phi", "angle_error"),
+    "psi": track_scorer("psi", "angle_error"),
+    "membrane": track_scorer("membrane", "f1"),
+    **{
+        f"residue_{measure}": track_scorer(None, measure)
+        for measure in ("accuracy", "f1", "mcc", "auc", "r", "error")
+    },
 }

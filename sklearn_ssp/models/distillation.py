@@ -1,39 +1,32 @@
 """`distil`: a model that needs only the sequence, taught by larger ones."""
 
-from collections.abc import Iterator, Sequence
-from functools import partial
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+from operator import itemgetter
+from os import PathLike
+from tempfile import TemporaryFile
 from typing import Any
 
-import numpy as np
 from sklearn.base import clone
 from sklearn.utils import check_scalar
 
-from sklearn_ssp.annotation import Annotation
 from sklearn_ssp.errors import InputError
-from sklearn_ssp.esm.checkpoints import find_checkpoint
-from sklearn_ssp.esm.profiles import ProfileHead
 from sklearn_ssp.estimators.annealing import EnergyAnnealingPredictor
-from sklearn_ssp.estimators.base import POSITIVE_COUNT
+from sklearn_ssp.estimators.base import POSITIVE_COUNT, new_rng
 from sklearn_ssp.estimators.local import LocalSSClassifier
-from sklearn_ssp.estimators.parts import embedders_of, last_step, parts_of
+from sklearn_ssp.estimators.parts import parts_of
 from sklearn_ssp.estimators.results import has_pairs, require_pairs
-from sklearn_ssp.estimators.targets import (
-    Lesson,
-    blended_pairs,
-    blended_states,
-    guess_pairs,
-)
-from sklearn_ssp.features import Features
-from sklearn_ssp.models.streaming import pieces_of
-from sklearn_ssp.nn.mutation import cumulative
-from sklearn_ssp.pairing.scorer import PairScorer
+from sklearn_ssp.estimators.training_set import read_training_set
+from sklearn_ssp.features import as_features, list_proteins
+from sklearn_ssp.model_selection import held_out_folds
+from sklearn_ssp.models.teachers import Teachers
 from sklearn_ssp.progress import progress_bar
+from sklearn_ssp.runtime.lazy import Spool, mapped
 
-_LABELS_SHARE = 0.1  # Of each target. The teachers have the rest.
-_PAIR_FLOOR = 0.002
-# Soft targets and variants hold overfitting back, so the second stage needs less of the rest.
-_SCHEDULE = {"learning_rate": 0.004, "weight_decay": 0.05, "dropout": 0.0}
-_LOCAL_VARIATION, _SHEET_VARIATION = 0.15, 0.4  # Pairs are far easier to learn by heart.
+# Soft targets and variants limit overfitting, so this stage needs less other regularisation.
+_SETTINGS = {"learning_rate": 0.004, "weight_decay": 0.05, "dropout": 0.0}
+_LOCAL_VARIATION, _SHEET_VARIATION = 0.15, 0.4  # Pair networks overfit far more easily.
+_PROTEINS_AT_ONCE = 200
 
 
 def distil(
@@ -42,10 +35,11 @@ def distil(
     X: Any,
     y: Any,
     *,
+    unlabelled: Iterable[Any] = (),
     shares: Any = None,
     n_epochs: int = 24,
 ) -> EnergyAnnealingPredictor:
-    """Fit a copy of a stack, whose networks then go on learning from the teachers' probabilities.
+    """Fit a copy of an annealer, whose networks then go on learning from the teachers' estimates.
 
     The result holds nothing of the teachers, and is as fast as the plain `student`.
 
@@ -53,13 +47,17 @@ def distil(
     ----------
     student : EnergyAnnealingPredictor
         Its local network needs ``second_stage=False``, and `n_states` 8 or "auto", as in the
-        recipe "default".
+        recipe "default". With `warm_start`, a fitted one goes on from its weights. Its `cv` gives
+        the share of the clusters that are held out, to calibrate the result.
     teachers : list of fitted models
-        Stacks with eight states, alone or in pipelines. If the last one reads an `ESMEmbedder`'s
-        features alone, the student also sees variants of each protein, with residues that the
-        language model proposes.
+        Annealers with eight states, alone or in pipelines. They also teach those of the student's
+        tracks that they predict. If the last one reads an `ESMEmbedder`'s features alone, the
+        student also sees variants of each protein, with residues that the language model proposes.
     X, y
         As for `fit`. The teachers get the same `X`.
+    unlabelled : iterable, optional
+        More sequences, or the records of `read_fasta`, for the teachers alone to label. It is read
+        once, and the targets wait in a temporary file: up to 200 bytes a residue.
     shares : list of float, optional
         How much each teacher counts beside the others. By default they count alike.
     n_epochs : int, default=24
@@ -67,36 +65,51 @@ def distil(
     """
     check_scalar(n_epochs, "n_epochs", **POSITIVE_COUNT)
     _check_student(student)
-    _check_teachers(teachers)
-    shares = np.ones(len(teachers)) if shares is None else np.asarray(shares, dtype=float)
-    if shares.shape != (len(teachers),) or not np.all((shares > 0) & np.isfinite(shares)):
-        raise InputError("shares must hold a positive number for each teacher")
-    student, X = clone(student), list(X) if isinstance(X, Iterator) else X
-    proteins, labels = student._begin_fit(X, y)
-    require_pairs(labels)
-    profile_heads = [None] * (len(teachers) - 1) + [_profile_head(teachers[-1])]
-    opinions = map(partial(_consult, X=X, verbose=student.verbose), teachers, profile_heads)
-    shares = (1 - _LABELS_SHARE) * shares / shares.sum()
-    lessons = [_lesson(shares, *one) for one in zip(labels, *opinions, strict=True)]
+    if isinstance(unlabelled, str | PathLike):
+        raise InputError("unlabelled takes sequences: for a file, pass read_fasta(path)")
+    teaching, student = Teachers(teachers, shares), clone(student)
+    given = list_proteins(X)
+    data = read_training_set(given, y, None)
+    require_pairs(data.labels)
+    rng = new_rng(student.random_state)
+    held = data.take(held_out_folds(data.clusters(), student.cv, rng)[0])
+    members = data.without(held.positions)
+    members.fit(student).set_params(warm_start=False)
 
-    def subset(indices: np.ndarray) -> tuple[list[Features], list[Annotation]]:
-        return [proteins[k] for k in indices], [labels[k] for k in indices]
+    # The teachers' feature steps get what the user gave, which may be strings.
+    examples = chain(
+        zip((given[k] for k in members.positions), members.labels, strict=True),
+        ((one[1] if isinstance(one, tuple) else one, None) for one in unlabelled),
+    )
+    with TemporaryFile() as file:
+        spool = Spool(file, _with_targets(examples, teaching, student))
+        proteins, targets = (mapped(itemgetter(k), spool) for k in (0, 1))
+        for network, rate in (
+            (student.local_, _LOCAL_VARIATION),
+            (student.sheet_, _SHEET_VARIATION),
+        ):
+            variation = {} if targets[0].profile is None else {"mutation_rate": rate}
+            network.fit_targets(proteins, targets, n_epochs=n_epochs, **_SETTINGS, **variation)
 
-    def refine(local: Any, sheet: Any, members: np.ndarray) -> None:
-        seen, own = ([items[k] for k in members] for items in (proteins, lessons))
-        for network, variation in ((local, _LOCAL_VARIATION), (sheet, _SHEET_VARIATION)):
-            schedule = network._schedule()._replace(n_epochs=n_epochs, **_SCHEDULE)
-            if lessons[0].profile is not None:
-                schedule = schedule._replace(mutation_rate=variation)
-            network._study(seen, own, schedule, network._new_rng().spawn(1)[0])
-        # Variants and teachers leave the networks too modest. Held-out labels say by how much.
-        held = np.setdiff1d(np.arange(len(labels)), members)
-        if len(held):
-            local._sharpen(*subset(held))
-        judges = held if any(has_pairs(labels[k]) for k in held) else members
-        sheet.threshold_ = sheet._calibrate(*subset(judges), sheet._new_rng(), biased=True)
+    # Variants and soft targets leave the networks underconfident.
+    student.local_.calibrate(held.proteins, held.labels)
+    judges = held if any(map(has_pairs, held.labels)) else members
+    student.sheet_.calibrate(judges.proteins, judges.labels)
+    student.calibrate(held.proteins, held.labels)
+    student.held_out_ = held.positions
+    return student
 
-    return student._fit(proteins, labels, refine)
+
+def _with_targets(examples: Iterator[tuple], teachers: Teachers, student: Any) -> Iterator[tuple]:
+    with progress_bar(student.verbose, "Teachers", unit=" proteins") as bar:
+        while chunk := list(islice(examples, _PROTEINS_AT_ONCE)):
+            rows, labels = zip(*chunk, strict=True)
+            proteins = as_features(rows)
+            if proteins[0].per_residue.shape[1] != student.n_residue_features_:
+                raise InputError("the unlabelled proteins need the same features as X")
+            targets = teachers.targets(rows, labels, student.local_.tasks)
+            yield from zip(proteins, targets, strict=True)
+            bar.update(len(chunk))
 
 
 def _check_student(student: Any) -> None:
@@ -107,48 +120,4 @@ def _check_student(student: Any) -> None:
             "or 'auto', and second_stage=False"
         )
     for part in parts_of(student):  # Now, and not after the teachers' long work.
-        part._check_parameters()
-
-
-def _check_teachers(teachers: Any) -> None:
-    if not isinstance(teachers, list | tuple) or not teachers:
-        raise InputError("teachers must be a list of one model or more")
-    for position, teacher in enumerate(teachers):
-        local = getattr(last_step(teacher)[0], "local_", None)
-        if getattr(local, "head_", {}).get("n_states") != 8:
-            raise InputError(
-                f"teachers[{position}] must be a fitted stack that predicts eight states and "
-                "pairs, such as load_model('esm2-8m')"
-            )
-
-
-def _profile_head(teacher: Any) -> ProfileHead | None:
-    for embedder in embedders_of(teacher):
-        checkpoint = find_checkpoint(embedder.model, embedder.weights)
-        if checkpoint.width == last_step(teacher)[0].n_residue_features_:
-            return ProfileHead(checkpoint)
-    return None
-
-
-def _consult(
-    teacher: Any, profile_head: ProfileHead | None, X: Any, verbose: bool | None
-) -> list[tuple]:
-    """For each protein, the teacher's eight states, its pairs, and any profile."""
-
-    def opinion(scorer: PairScorer, protein: Features, local: Annotation) -> tuple:
-        profile = cumulative(profile_head(protein)) if profile_head else None
-        return local.probabilities8, guess_pairs(scorer, _PAIR_FLOOR), profile
-
-    opinions = []
-    with progress_bar(verbose, "Teacher", total=len(X), unit=" proteins") as bar:
-        for piece in pieces_of(X, teacher):
-            stack, features = last_step(teacher, piece)
-            opinions += stack._map_networks(opinion, stack._begin_predict(features))
-            bar.update(len(piece))
-    return opinions
-
-
-def _lesson(shares: np.ndarray, label: Annotation, *opinions: tuple) -> Lesson:
-    of_states, of_pairs, profiles = zip(*opinions, strict=True)
-    states, pairs = blended_states(label, of_states, shares), blended_pairs(label, of_pairs, shares)
-    return Lesson(states, pairs, profiles[-1])
+        part.check_parameters()

@@ -5,15 +5,18 @@ from pathlib import Path
 from typing import Any
 
 import joblib
-from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import Pipeline
-from sklearn.utils.validation import check_is_fitted
 
 from sklearn_ssp.errors import InputError
-from sklearn_ssp.estimators.annealing import EnergyAnnealingPredictor
-from sklearn_ssp.estimators.base import ProteinEstimator
-from sklearn_ssp.estimators.parts import adjust, last_step, unwrapped
-from sklearn_ssp.estimators.sheet import TwoWindowSheetClassifier
+from sklearn_ssp.estimators.base import Predictor
+from sklearn_ssp.estimators.parts import (
+    adjust,
+    is_fitted,
+    last_step,
+    unwrapped,
+    with_last_step,
+    without_pairs,
+)
 from sklearn_ssp.io.files import PathLike, read_bytes
 from sklearn_ssp.models.archive import read_archive
 from sklearn_ssp.models.recipes import SHIPPED
@@ -50,7 +53,8 @@ def load_model(
     27
     """
     model = _read_shipped(str(name)) if name in SHIPPED else _read_joblib(name)
-    model = _select(model, name, pairs)
+    model = with_last_step(model, unwrapped if pairs else without_pairs)
+    _check_predictor(last_step(model)[0], name)
     if min_probability is not None:
         _set_min_probability(last_step(model)[0], min_probability)
     return adjust(model, pairs, n_jobs, **settings)
@@ -88,21 +92,10 @@ def _read_joblib(path: PathLike) -> Any:
         raise InputError(f"{path} cannot be loaded as a joblib model: {error!r:.200}") from error
 
 
-def _select(model: Any, name: PathLike, pairs: bool) -> Any:
-    """Check the final estimator of any pipeline or search, or swap it for its local network."""
-    if isinstance(model := unwrapped(model), Pipeline):
-        model.steps[-1] = (model.steps[-1][0], _select(model[-1], name, pairs))
-        return model
-    if not (isinstance(model, ProteinEstimator) and hasattr(model, "predict")):
+def _check_predictor(model: Any, name: PathLike) -> None:
+    if not isinstance(model, Predictor):
         raise InputError(
             f"{name} holds a {type(model).__name__}, not a predictor of whole proteins"
         )
-    try:
-        check_is_fitted(model)
-    except NotFittedError:
-        raise InputError(f"the model in {name} was saved before it was fitted") from None
-    if not pairs and isinstance(model, TwoWindowSheetClassifier):
-        raise InputError(f"the model in {name} predicts pairs only, and has no local network")
-    if not pairs and isinstance(model, EnergyAnnealingPredictor):
-        return _select(model.local_, name, pairs)
-    return model
+    if not is_fitted(model):
+        raise InputError(f"the model in {name} was saved before it was fitted")

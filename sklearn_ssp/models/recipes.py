@@ -1,4 +1,4 @@
-"""Unfitted models by name: the shipped ones, and the papers' own."""
+"""Unfitted models by name: the shipped ones, and the papers' small ones."""
 
 from collections.abc import Callable
 from functools import partial
@@ -12,7 +12,7 @@ from sklearn_ssp.estimators.annealing import EnergyAnnealingPredictor
 from sklearn_ssp.estimators.elm import ELMPSOClassifier
 from sklearn_ssp.estimators.embedder import ESMEmbedder
 from sklearn_ssp.estimators.local import LocalSSClassifier
-from sklearn_ssp.estimators.parts import adjust
+from sklearn_ssp.estimators.parts import adjust, with_last_step, without_pairs
 from sklearn_ssp.estimators.per_residue import PerResidue
 from sklearn_ssp.estimators.potentials import ThreadingPotentials
 from sklearn_ssp.estimators.sheet import TwoWindowSheetClassifier
@@ -97,10 +97,16 @@ def _esm(name: str) -> StreamingPipeline:
         mutation_rate=0.0,
         random_state=2,
     )
-    stack = EnergyAnnealingPredictor(
+    annealer = EnergyAnnealingPredictor(
         local, sheet, pair_weight=2.0, n_sweeps=25, n_steps=200, cv=0.04, random_state=0
     )
-    return StreamingPipeline([("embedder", ESMEmbedder(name)), ("predictor", stack)])
+    return StreamingPipeline([("embedder", ESMEmbedder(name)), ("predictor", annealer)])
+
+
+def _krogh_riis_1995() -> EnergyAnnealingPredictor:
+    local = LocalSSClassifier(context=False, mutation_rate=0.0, tracks=None)
+    sheet = TwoWindowSheetClassifier(geometry=False, mutation_rate=0.0)
+    return EnergyAnnealingPredictor(local, sheet, energy="paper", random_state=0)
 
 
 def _elm_pso() -> Pipeline:
@@ -115,6 +121,7 @@ SHIPPED: dict[str, Callable[[], Any]] = {
 RECIPES: dict[str, Callable[[], Any]] = {
     **SHIPPED,
     "krogh-riis": partial(EnergyAnnealingPredictor, random_state=0),
+    "krogh-riis-1995": _krogh_riis_1995,
     "elm-pso": _elm_pso,
 }
 
@@ -128,8 +135,8 @@ def make_recipe(
     ----------
     name : str, default="default"
         A shipped model's name gives the estimator that, fitted to its training chains, is that
-        model, or for "default" the student that `distil` takes. "krogh-riis" and "elm-pso" are the
-        papers' small models.
+        model, or for "default" the student that `distil` takes. "krogh-riis-1995" and "elm-pso"
+        are the two papers' models, and "krogh-riis" is the first with this package's additions.
     pairs : bool, default=True
         False gives the local network alone, which needs no pairs in the labels.
     n_jobs, **settings
@@ -138,12 +145,6 @@ def make_recipe(
     if name not in RECIPES:
         raise InputError(f"there is no recipe {name!r}: choose from {', '.join(RECIPES)}")
     model = RECIPES[name]()
-    return adjust(model if pairs else _without_pairs(model), pairs, n_jobs, **settings)
-
-
-def _without_pairs(model: Any) -> Any:
-    if isinstance(model, Pipeline):
-        return model.set_params(**{model.steps[-1][0]: _without_pairs(model[-1])})
-    if isinstance(model, EnergyAnnealingPredictor):
-        return model.local or LocalSSClassifier(random_state=model.random_state)
-    return model
+    return adjust(
+        model if pairs else with_last_step(model, without_pairs), pairs, n_jobs, **settings
+    )

@@ -5,7 +5,7 @@ from contextlib import closing
 from copy import deepcopy
 from dataclasses import replace
 from itertools import chain
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from joblib import effective_n_jobs
@@ -14,8 +14,8 @@ from sklearn.pipeline import Pipeline
 from sklearn_ssp.annotation import Annotation, object_array
 from sklearn_ssp.errors import InputError
 from sklearn_ssp.estimators.parts import adjust, embedders_of, last_step
-from sklearn_ssp.features import as_column, as_features
-from sklearn_ssp.metrics import q3_score
+from sklearn_ssp.estimators.residue import TRACK
+from sklearn_ssp.features import as_column, as_features, list_proteins
 
 _CHUNK_RESIDUES = 100_000
 _PROTEIN_OVERHEAD = 20  # What holding one more protein costs, in residues.
@@ -42,14 +42,25 @@ def predict_stream(
     with closing(batches):
         for chunk, results in batches:
             for record, result in zip(chunk, results, strict=True):
-                yield replace(result, name=record[0])
+                yield replace(_as_annotation(result, record[1]), name=record[0])
+
+
+def _as_annotation(result: Any, sequence: str) -> Annotation:
+    """The results of a `ResidueClassifier` or a `ResidueRegressor` become a track."""
+    if isinstance(result, Annotation):
+        return result
+    if isinstance(result, np.ndarray) and result.dtype.kind == "U":
+        if len(letters := "".join(result.tolist())) != len(result):
+            raise InputError("a track holds letters or numbers, and this model's labels are words")
+        result = letters
+    return Annotation(sequence=as_features([sequence])[0].sequence, tracks={TRACK: result})
 
 
 class StreamingPipeline(Pipeline):
     """A `Pipeline` that predicts a few proteins at a time, and so holds only their features."""
 
     def predict(self, X: Any) -> np.ndarray:
-        """An `Annotation` for each protein."""
+        """The last step's result for each protein."""
         return object_array(chain.from_iterable(map(super().predict, pieces_of(X, self))))
 
     def predict_proba(self, X: Any) -> np.ndarray:
@@ -57,14 +68,19 @@ class StreamingPipeline(Pipeline):
         return object_array(chain.from_iterable(map(super().predict_proba, pieces_of(X, self))))
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """The last step's own score: Q3, or for a pair network F1."""
-        metric = getattr(last_step(self)[0], "_metric", q3_score)
-        return metric(y, self.predict(X), sample_weight=sample_weight)
+        """The last step's own score, such as Q3."""
+        return last_step(self)[0].metric(y, self.predict(X), sample_weight=sample_weight)
+
+    def set_params(self, **params: Any) -> Self:
+        """Set parameters. `warm_start` and `min_probability` go to the last step."""
+        for name in params.keys() & {"warm_start", "min_probability"}:
+            params[f"{self.steps[-1][0]}__{name}"] = params.pop(name)
+        return super().set_params(**params)
 
 
 def pieces_of(X: Any, model: Any) -> Iterator[np.ndarray]:
     """`X` in pieces whose features the model can hold at once. Strings stay strings."""
-    rows = list(X) if isinstance(X, Iterator) else X
+    rows = list_proteins(X)
     proteins = as_features(rows)
     for chunk in _chunks(zip(rows, proteins, strict=True), _chunk_size(model)):
         given, read = zip(*chunk, strict=True)

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.optimize import minimize, minimize_scalar
 from scipy.special import log_softmax, softmax
 
-from sklearn_ssp.nn.kernels import cross_entropy
+from sklearn_ssp.nn.losses import cross_entropy
 from sklearn_ssp.runtime.parallel import single_threaded_blas
 
 
@@ -42,11 +42,12 @@ def apply_logistic(coefficients: np.ndarray, inputs: np.ndarray) -> np.ndarray:
     return softmax(np.einsum("rcf,f->rc", inputs, coefficients), axis=1)
 
 
-def fit_sharpness(logits: np.ndarray, allowed: np.ndarray) -> np.float32:
-    """The factor on the logits that fits the labels best."""
+def fit_temperature(logits: np.ndarray, allowed: np.ndarray) -> np.float32:
+    """Temperature scaling: the factor on the logits that fits the labels best."""
+    weights = np.ones(len(logits), dtype=np.float32)
 
     def cost(factor: float) -> float:
-        return cross_entropy(np.float32(factor) * logits, allowed)[0]
+        return cross_entropy(np.float32(factor) * logits, allowed, weights)[0]
 
     return np.float32(minimize_scalar(cost, bounds=(0.5, 2), options={"xatol": 1e-3}).x)
 

@@ -161,32 +161,6 @@ def softmax(logits: np.ndarray) -> np.ndarray:
     return out
 
 
-def cross_entropy(logits: np.ndarray, targets: np.ndarray) -> tuple[float, np.ndarray]:
-    """The summed loss and its gradient. Targets are probabilities, or mark the allowed classes."""
-    if targets.dtype == bool:
-        return _allowed_loss(logits, targets)
-    found = softmax(logits)
-    return -float(np.vdot(targets, np.log(found))), found * targets.sum(axis=1)[:, None] - targets
-
-
-@kernel
-def _allowed_loss(logits: np.ndarray, allowed: np.ndarray) -> tuple[float, np.ndarray]:
-    """The summed -log probability of each row's allowed classes, and its gradient.
-
-    One formula serves exact labels, three-state labels of an eight-state output (several classes
-    are allowed) and unscored residues (all are).
-    """
-    gradient, loss = softmax(logits), 0.0
-    for i in range(len(logits)):
-        right = _ZERO
-        for k in range(logits.shape[1]):
-            right += gradient[i, k] * allowed[i, k]
-        loss -= np.log(right)
-        for k in range(logits.shape[1]):
-            gradient[i, k] -= gradient[i, k] * allowed[i, k] / right
-    return loss, gradient
-
-
 @kernel
 def smooth(x: np.ndarray, bounds: np.ndarray, decay: np.ndarray, flip: bool) -> np.ndarray:
     """Running averages along each protein: half the columns forwards, half backwards."""

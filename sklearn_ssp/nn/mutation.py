@@ -1,5 +1,6 @@
 """Random substitutions, which keep a network from memorising its training set."""
 
+from collections.abc import Iterable
 from functools import cache
 
 import numpy as np
@@ -19,9 +20,9 @@ def blosum62() -> np.ndarray:
     return np.array(substitution_matrices.load("BLOSUM62").select(AMINO_ACIDS))
 
 
-def substitution_table(codes: np.ndarray) -> np.ndarray:
+def substitution_table(proteins: Iterable[np.ndarray]) -> np.ndarray:
     """For each amino acid, the cumulative probabilities of what replaces it, by BLOSUM62."""
-    background = np.bincount(codes, minlength=UNKNOWN)[:UNKNOWN] + 1
+    background = sum(np.bincount(codes, minlength=UNKNOWN)[:UNKNOWN] for codes in proteins) + 1
     return cumulative(background * 2 ** (blosum62() / 2) * (1 - np.eye(UNKNOWN)))
 
 

@@ -41,6 +41,11 @@ class Optimiser:
     def views(self, flat: np.ndarray) -> Weights:
         return {name: flat[part].reshape(shape) for name, (part, shape) in self._layout.items()}
 
+    def scale_rates(self, factors: Weights) -> None:
+        shares = self.views(self._shares)
+        for name, factor in factors.items():
+            shares[name] *= factor
+
     def update(self, gradient: np.ndarray, learning_rate: float) -> None:
         self._count += 1
         _adam_step(gradient, self._mean, self._square, self._count, self._step)

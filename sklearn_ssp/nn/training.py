@@ -30,6 +30,13 @@ class Schedule(NamedTuple):
     mutation_rate: float
 
 
+class Start(NamedTuple):
+    """Where training begins."""
+
+    weights: Weights
+    rate_factors: Weights  # For those arrays whose columns learn at rates of their own.
+
+
 def train(
     objective: Objective,
     proteins: Proteins,
@@ -38,7 +45,7 @@ def train(
     rng: np.random.Generator,
     n_jobs: int | None = None,
     advance: Callable[[float], object] = float,
-    start: Weights | None = None,
+    start: Start | None = None,
 ) -> tuple[Weights, np.ndarray]:
     """Fit a network to the proteins `members`. Returns it, and each epoch's loss per residue.
 
@@ -48,7 +55,7 @@ def train(
     total = int(lengths[members].sum())
     n_steps = max(round(total / schedule.batch_size), _MIN_STEPS_PER_EPOCH)
     n_shards = max(1, round(total / n_steps / _SHARD_RESIDUES))
-    table = substitution_table(np.concatenate([proteins.codes[k] for k in members]))
+    table = substitution_table(proteins.codes[k] for k in members)
     rngs = rng.spawn(n_shards)
     streams = [new_stream(seed) for seed in rng.integers(2**63, size=n_shards)]
 
@@ -70,9 +77,10 @@ def train(
         return loss
 
     if start is None:
-        start = {}
-        objective(start_pass(start, {}, 0, members[:1].tolist()), members[:1].tolist(), streams[0])
-    optimiser = Optimiser(start, schedule.weight_decay, schedule.learning_rate)
+        start, first = Start({}, {}), members[:1].tolist()
+        objective(start_pass(start.weights, {}, 0, first), first, streams[0])
+    optimiser = Optimiser(start.weights, schedule.weight_decay, schedule.learning_rate)
+    optimiser.scale_rates(start.rate_factors)
     sums = np.zeros((n_shards, len(optimiser.flat)), dtype=np.float32)
     gradients = [optimiser.views(flat) for flat in sums]
     losses, seen = np.zeros(schedule.n_epochs), 0

@@ -1,24 +1,30 @@
-"""The two-window network: its training loss, and its scores for one protein."""
+"""The two-window network that scores every pair of residues."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from sklearn_ssp.nn.kernels import cross_entropy
-from sklearn_ssp.nn.layers import Batch, Pass
+from sklearn_ssp.nn.layers import Batch, Pass, Proteins
+from sklearn_ssp.nn.losses import Loss, logistic_loss
 from sklearn_ssp.nn.training import Objective
 from sklearn_ssp.nn.trunk import Trunk
 from sklearn_ssp.pairing import kernels
 from sklearn_ssp.pairing.kernels import MIDDLE, N_BINS, N_PARTS, Head
+from sklearn_ssp.pairing.network import (
+    SIDE_OUTPUTS,
+    Ensemble,
+    PairTargets,
+    Sampling,
+    SideTargets,
+    with_side_task,
+)
 from sklearn_ssp.pairing.rows import can_pair
-from sklearn_ssp.pairing.sampling import Examples, PairLabels, draw_examples, sampling_rates
-
-SIDE_OUTPUTS = 8
-_LARGEST_LOGIT = 30.0
+from sklearn_ssp.pairing.sampling import Examples, draw_examples, sampling_rates
+from sklearn_ssp.pairing.scorer import Scores
 
 
-class PairNetwork(NamedTuple):
+class DenseNetwork(NamedTuple):
     trunk: Trunk
     hidden_size: int
     geometry: bool
@@ -42,30 +48,33 @@ class PairNetwork(NamedTuple):
         )
         return head, np.ascontiguousarray(rows[:, :n_side])
 
+    def is_inflated(self, sampling: Sampling) -> bool:
+        return sampling.balanced
+
+    def scores(self, ensemble: Ensemble, batch: Batch) -> tuple[Iterator[Scores], Sequence]:
+        networks, shares, _ = ensemble
+        heads, sides = zip(*(self.head(Pass(one, batch)) for one in networks), strict=True)
+        biases = np.sum([one["output.bias"] for one in networks] * shares, axis=0)
+        head = merge(heads, shares)
+        own_parts = np.split(head.parts, batch.bounds[1:-1])
+        return (AllScores(head._replace(parts=parts), biases) for parts in own_parts), sides
+
     def objective(
-        self,
-        truths: Sequence[PairLabels],
-        states: Sequence[np.ndarray],
-        directions: np.ndarray,
-        n_negatives: int,
-        balanced: bool,
+        self, inputs: Proteins, targets: PairTargets, directions: np.ndarray, sampling: Sampling
     ) -> Objective:
         """The loss on examples that are drawn afresh at each step."""
-        rates = sampling_rates(truths, directions, n_negatives)
+        rates = sampling_rates(targets.pairs, directions, sampling.n_negatives)
 
-        def of_shard(
-            run: Pass, shard: Sequence[int], stream: np.ndarray
-        ) -> tuple[float, np.ndarray]:
-            examples = draw_examples([truths[k] for k in shard], directions, rates, stream)
-            counts = np.ones_like(examples.represented) if balanced else examples.represented
-            own_states = np.concatenate([states[k] for k in shard])
-            return self.loss(run, examples, counts[:, None] * directions, own_states)
+        def of_shard(run: Pass, shard: Sequence[int], stream: np.ndarray) -> Loss:
+            examples = draw_examples([targets.pairs[k] for k in shard], directions, rates, stream)
+            side = SideTargets.of(targets, shard, run.batch)
+            counts = side.weights[examples.pairs[:, 0]]
+            counts *= 1 if sampling.balanced else examples.represented
+            return self.loss(run, examples, counts[:, None] * directions, side)
 
         return of_shard
 
-    def loss(
-        self, run: Pass, examples: Examples, weights: np.ndarray, allowed: np.ndarray
-    ) -> tuple[float, np.ndarray]:
+    def loss(self, run: Pass, examples: Examples, weights: np.ndarray, side: SideTargets) -> Loss:
         """Weighted cross-entropy of the examples, and of the states as a side task."""
         head, side_logits = self.head(run)
         start = 0
@@ -87,26 +96,7 @@ class PairNetwork(NamedTuple):
         )
         kernels.accumulate(to_parts, run.batch.bounds, True)
         gradient = to_parts[:, : N_PARTS if self.geometry else MIDDLE].reshape(len(to_parts), -1)
-        return with_side_task(loss, gradient, side_logits, allowed, self.state_weight)
-
-
-def logistic_loss(
-    logits: np.ndarray, targets: np.ndarray, weights: np.ndarray
-) -> tuple[float, np.ndarray]:
-    logits = np.clip(logits, -_LARGEST_LOGIT, _LARGEST_LOGIT)
-    odds = np.exp(logits)
-    loss = np.vdot(weights, np.log1p(odds) - targets * logits)
-    return float(loss), weights * (odds / (1 + odds) - targets)
-
-
-def with_side_task(
-    loss: float, gradient: np.ndarray, logits: np.ndarray, allowed: np.ndarray, weight: float
-) -> tuple[float, np.ndarray]:
-    """Add the states' loss to the pairs', and put its gradient in front of theirs."""
-    if not weight:
-        return loss, gradient
-    side_loss, to_side = cross_entropy(logits, allowed)
-    return loss + weight * side_loss, np.hstack([weight * to_side, gradient])
+        return with_side_task(loss, gradient, side_logits, side, self.state_weight)
 
 
 def merge(heads: Sequence[Head], shares: np.ndarray) -> Head:
@@ -145,9 +135,3 @@ class AllScores(NamedTuple):
         shape = (self.length, self.length, 2)
         keys = np.sort(np.ravel_multi_index((np.minimum(i, j), np.maximum(i, j), direction), shape))
         return np.column_stack(np.unravel_index(keys[np.diff(keys, prepend=-1) > 0], shape))
-
-
-def all_scores(batch: Batch, head: Head, biases: np.ndarray) -> Iterator[AllScores]:
-    """Each protein's share of a batch's head."""
-    for parts in np.split(head.parts, batch.bounds[1:-1]):
-        yield AllScores(head._replace(parts=parts), biases)

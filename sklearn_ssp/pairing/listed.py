@@ -6,18 +6,29 @@ between them. Residual blocks then let a row see the listed pairs around it.
 
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from sklearn_ssp.nn import kernels
-from sklearn_ssp.nn.layers import Batch, Pass
+from sklearn_ssp.nn.layers import Batch, Pass, Proteins
+from sklearn_ssp.nn.losses import Loss, logistic_loss
 from sklearn_ssp.nn.training import Objective
 from sklearn_ssp.nn.trunk import Trunk
-from sklearn_ssp.pairing.dense import SIDE_OUTPUTS, logistic_loss, with_side_task
 from sklearn_ssp.pairing.kernels import N_BINS, SEPARATION_BIN
+from sklearn_ssp.pairing.network import (
+    SIDE_OUTPUTS,
+    Ensemble,
+    PairTargets,
+    Sampling,
+    SideTargets,
+    with_side_task,
+)
 from sklearn_ssp.pairing.rows import NONE, find_rows
 from sklearn_ssp.pairing.sampling import PairLabels
+from sklearn_ssp.pairing.scorer import Scores
+from sklearn_ssp.runtime.lazy import mapped
 
 # Blocks take turns: along both kinds of ladder, across to other registers, among the pairs that
 # compete for a residue (None), and further along the ladders.
@@ -77,37 +88,51 @@ class ListedNetwork(NamedTuple):
             x = run.rivals(x, pairs)
         return run.dense(f"{name}.out", x, size, gain=0.5)
 
+    def is_inflated(self, sampling: Sampling) -> bool:
+        return False  # Every listed pair is an example.
+
+    def scores(self, ensemble: Ensemble, batch: Batch) -> tuple[Iterator[Scores], Sequence]:
+        networks, shares, correction = ensemble
+        outputs, sides, _ = zip(*(self.forward(Pass(one, batch)) for one in networks), strict=True)
+        logits = np.sum(outputs * shares[:, None], axis=0)
+        # Unlisted pairs keep their odds once they are corrected.
+        unlisted = (_UNLISTED_LOG_ODDS - correction[:, 1]) / correction[:, 0]
+        pairs, _, bounds = batch.listed
+        scores = (
+            ListedScores(stop - start, pairs[first:last] - start, logits[first:last], unlisted)
+            for (start, stop), (first, last) in zip(
+                pairwise(batch.bounds.tolist()), pairwise(bounds), strict=True
+            )
+        )
+        return scores, sides
+
     def objective(
-        self,
-        listed: Sequence[np.ndarray],
-        truths: Sequence[PairLabels],
-        states: Sequence[np.ndarray],
-        directions: np.ndarray,
+        self, inputs: Proteins, targets: PairTargets, directions: np.ndarray, sampling: Sampling
     ) -> Objective:
         """The loss on every listed pair whose truth is known."""
-        targets, weights = [], []
-        for pairs, truth in zip(listed, truths, strict=True):
-            or_unpaired = np.vstack([truth.targets, np.zeros((1, 2), dtype=np.float32)])
-            targets.append(or_unpaired[find_rows(truth.pairs, pairs)])
-            known = (truth.in_sheet[pairs] >= 0).all(axis=1)
-            weights.append(np.outer(known, directions).astype(np.float32))
 
-        def of_shard(run: Pass, shard: Sequence[int], _: np.ndarray) -> tuple[float, np.ndarray]:
-            tables = (targets, weights, states)
-            return self.loss(run, *(np.concatenate([one[k] for k in shard]) for one in tables))
+        def examples_of(pairs: np.ndarray, truth: PairLabels, weight: float) -> tuple:
+            or_unpaired = np.vstack([truth.targets, np.zeros((1, 2), dtype=np.float32)])
+            known = (truth.in_sheet[pairs] >= 0).all(axis=1)
+            weights = np.outer(weight * known, directions).astype(np.float32)
+            return or_unpaired[find_rows(truth.pairs, pairs)], weights
+
+        examples = mapped(examples_of, inputs.pairs, targets.pairs, targets.weights)
+
+        def of_shard(run: Pass, shard: Sequence[int], _: np.ndarray) -> Loss:
+            values, weights = map(np.concatenate, zip(*(examples[k] for k in shard), strict=True))
+            return self.loss(run, values, weights, SideTargets.of(targets, shard, run.batch))
 
         return of_shard
 
-    def loss(
-        self, run: Pass, targets: np.ndarray, weights: np.ndarray, allowed: np.ndarray
-    ) -> tuple[float, np.ndarray]:
+    def loss(self, run: Pass, targets: np.ndarray, weights: np.ndarray, side: SideTargets) -> Loss:
         """Weighted cross-entropy of the listed pairs, and of the states as a side task."""
         logits, side_logits, over_pairs = self.forward(run)
         loss, slopes = logistic_loss(logits, targets, weights)
         if run.creating:
             return loss, logits
         gradient = over_pairs.backward(slopes).reshape(len(side_logits), -1)
-        return with_side_task(loss, gradient, side_logits, allowed, self.state_weight)
+        return with_side_task(loss, gradient, side_logits, side, self.state_weight)
 
 
 class ListedScores(NamedTuple):
@@ -131,15 +156,3 @@ class ListedScores(NamedTuple):
         i, j = 2 * pairs.T + direction  # Each direction has its own count.
         kept = kernels.among_best(i, j, order, 2 * self.length, count)
         return np.column_stack([pairs, direction])[kept]
-
-
-def listed_scores(
-    batch: Batch, logits: np.ndarray, correction: np.ndarray
-) -> Iterator[ListedScores]:
-    """Each protein's share of a batch's logits. Unlisted pairs keep their odds once corrected."""
-    unlisted = (_UNLISTED_LOG_ODDS - correction[:, 1]) / correction[:, 0]
-    pairs, _, bounds = batch.listed
-    for k, start in enumerate(batch.bounds[:-1].tolist()):
-        own = slice(bounds[k], bounds[k + 1])
-        length = int(batch.bounds[k + 1]) - start
-        yield ListedScores(length, pairs[own] - start, logits[own], unlisted)

@@ -11,7 +11,7 @@ def draw_pair_map(length: int, above: Annotation | None, along: Annotation | Non
     """The pairs of `above`, and the helices of `along`. Rows run downwards, as in a matrix."""
     end = length + 0.5
     drawn = [Shape([(0.5, 0.5), (end, end)], "faint", 0.6)]
-    for start, stop, details in shapes.helices(along.states if along else ""):
+    for start, stop, details in shapes.helices(str(along or "")):
         drawn.append(Shape([(start, start), (stop, stop)], "helix", 3, details=details))
     drawn += pair_marks(above) if above else []
     side = 4.5 if length <= 300 else 6.5

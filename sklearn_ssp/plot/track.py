@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from sklearn_ssp.alphabet import encode_states
 from sklearn_ssp.annotation import Annotation
+from sklearn_ssp.errors import InputError
 from sklearn_ssp.plot import shapes
 from sklearn_ssp.plot.shapes import Drawing, Shape, Text
 
@@ -17,7 +17,7 @@ def confidence_of(annotation: Annotation) -> np.ndarray | None:
     """The probability of each residue's reported state."""
     if annotation.probabilities is None:
         return None
-    return annotation.probabilities[np.arange(len(annotation)), encode_states(annotation.states)]
+    return annotation.probabilities[np.arange(len(annotation)), annotation.state_codes]
 
 
 def draw_track(annotation: Annotation) -> Drawing:
@@ -26,6 +26,8 @@ def draw_track(annotation: Annotation) -> Drawing:
     inch = length / width  # In residues.
     drawn = [Shape([(0.5, 0), (length + 0.5, 0)], "coil", 1.2), *_arcs(annotation)]
     top = _ARC_BASE + (_HIGHEST_ARC if len(drawn) > 1 else 0) + 0.1
+    if annotation.states is None:
+        raise InputError("a picture needs states, and this result has none: csv holds its tracks")
     for start, stop, details in shapes.helices(annotation.states):
         drawn.append(Shape(shapes.box(start, stop, -0.26, 0.26), "helix", details=details))
     texts = []
