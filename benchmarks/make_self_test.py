@@ -3,14 +3,8 @@
 import numpy as np
 
 from sklearn_ssp.esm.checkpoints import PUBLISHED, find_checkpoint
-from sklearn_ssp.esm.encoder import Encoder
-from sklearn_ssp.esm.self_test import EXPECTED, SEQUENCE
-
-
-def embedding(name):
-    encoder = Encoder(find_checkpoint(name, None), False, "CPUExecutionProvider")
-    return encoder(SEQUENCE, np.empty(0, dtype=int))[0].astype(np.float16)
-
+from sklearn_ssp.esm.self_test import EXPECTED, exact_answer
 
 if __name__ == "__main__":
-    np.savez_compressed(EXPECTED, **{name: embedding(name) for name in PUBLISHED})
+    answers = {name: exact_answer(find_checkpoint(name, None)) for name in PUBLISHED}
+    np.savez_compressed(EXPECTED, **{name: one.astype(np.float16) for name, one in answers.items()})

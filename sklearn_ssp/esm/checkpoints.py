@@ -1,7 +1,7 @@
-"""Finding and reading ESM-2 weights."""
+"""From the name of a model, repository or folder to ESM-2 weights."""
 
-import json
-import threading
+import os
+import re
 from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
@@ -9,8 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from sklearn_ssp.errors import InputError
+from sklearn_ssp.esm.config import CONFIG, read_config
+from sklearn_ssp.esm.hub import fetch
+from sklearn_ssp.esm.weight_files import find_weights, read_tensors, shards_of
 from sklearn_ssp.io.files import PathLike
-from sklearn_ssp.runtime.forks import hold_over_forks
 
 
 class Published(NamedTuple):
@@ -34,84 +36,91 @@ PUBLISHED = {
         "facebook/esm2_t33_650M_UR50D", "08e4846e537177426273712802403f7ba8261b6c", 33, 1280
     ),
 }
-TOKENS = {letter: token for token, letter in enumerate("LAGVSERTIDPKQNFYMHWCXBUZO", start=4)}
-LOADING = hold_over_forks(threading.RLock())  # Held while the runtime or a model loads.
-_CONFIG, _WEIGHTS = "config.json", "model.safetensors"
-_RUNTIME = ("huggingface_hub", "onnx", "onnxruntime", "safetensors")
+_REPOSITORY = re.compile(r"\w[\w.-]*/\w[\w.-]*")
+_RUNTIME = ("huggingface_hub", "ml_dtypes", "onnx", "onnxruntime", "safetensors")
+OWN_WEIGHTS_HINT = "To fit a model to weights of your own, give ESMEmbedder(model=folder)"
 
 
 class Checkpoint(NamedTuple):
-    model: str
-    path: Path
+    model: str  # A published model's short name, or else a repository or a folder's full path.
+    path: Path  # The weights, or the index of their shards.
     identity: str  # Differs whenever the weights may.
     n_layers: int
     n_heads: int
     width: int
+    inner_width: int
+    layer_norm_eps: float
+    token_dropout: bool
+    rope_theta: float
+
+    @property
+    def is_published(self) -> bool:
+        return self.model in PUBLISHED
 
     def read(self, prefix: str) -> dict[str, np.ndarray]:
         """The tensors whose names start with `prefix`, under the rest of their names."""
-        from safetensors import SafetensorError, safe_open
-
-        try:
-            with safe_open(self.path, "np") as tensors:
-                names = {name.removeprefix("esm."): name for name in tensors.keys()}  # noqa: SIM118
-                return {
-                    short.removeprefix(prefix): tensors.get_tensor(name).astype("f4", copy=False)
-                    for short, name in names.items()
-                    if short.startswith(prefix)
-                }
-        except (SafetensorError, TypeError) as error:
-            raise InputError(f"{self.path} cannot be read as float weights: {error}") from None
+        return read_tensors(Path(self.path), prefix)
 
 
-def find_checkpoint(model: str, folder: PathLike | None) -> Checkpoint:
-    """The published `model`, downloaded if need be, or the weights in `folder`."""
+def published_name(model: PathLike) -> str | None:
+    """The short name, if `model` is that or the repository of a published model."""
+    for name, published in PUBLISHED.items():
+        if isinstance(model, str) and model in (name, published.repository):
+            return name
+    return None
+
+
+def is_folder(model: PathLike) -> bool:
+    """A string names a folder if there is one, unless it names a published model."""
+    if isinstance(model, str):
+        return not published_name(model) and os.path.isdir(os.path.expanduser(model))
+    return isinstance(model, os.PathLike)
+
+
+def _is_repository(model: PathLike) -> bool:
+    return isinstance(model, str) and bool(_REPOSITORY.fullmatch(model)) and not is_folder(model)
+
+
+def check_name(model: PathLike, folder: PathLike | None) -> None:
+    """Catch a mistyped name without asking the network."""
+    if published_name(model) or is_folder(model) or _is_repository(model):
+        return
+    if folder and os.sep in str(model):  # With the weights elsewhere, a path need no longer exist.
+        return
+    raise InputError(
+        f"model must be one of {', '.join(PUBLISHED)}, a folder that exists, or a Hugging Face "
+        f"repository (owner/name), not {model!r}"
+    )
+
+
+def find_checkpoint(model: PathLike, folder: PathLike | None) -> Checkpoint:
+    """The weights that `model` names, downloaded if need be, or their copy in `folder`."""
     if missing := [package for package in _RUNTIME if not find_spec(package)]:
         raise InputError(
             f"the ESM-2 models need {', '.join(missing)}: in the project's folder, run "
             'pip install ".[esm]"'
         )
-    if folder is None:
-        return _describe(model, _download(PUBLISHED[model]), PUBLISHED[model].revision)
-    folder = Path(folder).expanduser().resolve()
-    if not all((folder / name).is_file() for name in (_CONFIG, _WEIGHTS)):
-        raise InputError(f"the folder {folder} must hold {_CONFIG} and {_WEIGHTS}")
-    status = (folder / _WEIGHTS).stat()
-    return _describe(model, folder, f"{folder} {status.st_size} {status.st_mtime_ns}")
+    name = published_name(model)
+    if folder is None and name:
+        repository, revision, *_ = PUBLISHED[name]
+        return _describe(name, fetch(repository, revision))._replace(identity=revision)
+    if folder is None and _is_repository(model):
+        return _describe(str(model), fetch(str(model)))
+    folder = Path(model if folder is None else folder).expanduser().resolve()
+    return _describe(name or str(folder), folder)
 
 
-def _download(model: Published) -> Path:
-    with LOADING:
-        from huggingface_hub import hf_hub_download, try_to_load_from_cache
-
-        # Even for a file that it has, a download may call the network.
-        kept = [
-            try_to_load_from_cache(model.repository, name, revision=model.revision)
-            for name in (_CONFIG, _WEIGHTS)
-        ]
-    if all(isinstance(path, str) for path in kept):
-        return Path(str(kept[0])).parent
-    try:
-        hf_hub_download(model.repository, _CONFIG, revision=model.revision)
-        return Path(hf_hub_download(model.repository, _WEIGHTS, revision=model.revision)).parent
-    except Exception as error:  # Each release of the client has its own HTTP library's errors.
+def _describe(model: str, folder: Path) -> Checkpoint:
+    if not folder.is_dir():
         raise InputError(
-            f"{model.repository} cannot be downloaded ({error!s:.120}). Connect to the internet "
-            f"once, or copy {_CONFIG} and {_WEIGHTS} from https://huggingface.co/"
-            f"{model.repository} into a folder, and name it with --weights (in Python, weights=)"
-        ) from error
-
-
-def _describe(model: str, folder: Path, identity: str) -> Checkpoint:
-    try:
-        config = json.loads((folder / _CONFIG).read_bytes())
-        sizes = [config[key] for key in ("num_hidden_layers", "num_attention_heads", "hidden_size")]
-        is_esm2 = (config["model_type"], config["position_embedding_type"]) == ("esm", "rotary")
-    except (KeyError, TypeError, ValueError):
-        is_esm2 = False
-    if not is_esm2:
-        raise InputError(f"{folder / _CONFIG} does not describe an ESM-2 model")
-    checkpoint = Checkpoint(model, folder / _WEIGHTS, identity, *sizes)
-    if (checkpoint.n_layers, checkpoint.width) != PUBLISHED[model][2:]:
-        raise InputError(f"{folder} holds a model of another size than {model}")
+            f"there is no folder {folder}: if it has moved, name its new place with --weights (in "
+            "Python, weights=)"
+        )
+    path = find_weights(folder)
+    files = [file.stat() for file in (folder / CONFIG, *shards_of(path))]
+    # A copy can keep a file's time of modification, but not its time of change.
+    stamps = [(file.st_size, file.st_mtime_ns, file.st_ctime_ns) for file in files]
+    checkpoint = Checkpoint(model, path, f"{path} {stamps}", **read_config(folder))
+    if checkpoint.is_published and (checkpoint.n_layers, checkpoint.width) != PUBLISHED[model][2:]:
+        raise InputError(f"{folder} holds a model of another size than {model}. {OWN_WEIGHTS_HINT}")
     return checkpoint

@@ -1,48 +1,62 @@
 """Running ESM-2 on one sequence, a layer at a time."""
 
+from collections.abc import Mapping
 from functools import cache
 
 import numpy as np
 import onnxruntime
 
 from sklearn_ssp.errors import InputError
-from sklearn_ssp.esm.checkpoints import TOKENS, Checkpoint
-from sklearn_ssp.esm.graphs import dense_graph, layer_graph, maps_graph, output_graph
+from sklearn_ssp.esm.checkpoints import Checkpoint
+from sklearn_ssp.esm.config import TOKENS
+from sklearn_ssp.esm.graphs import dense_graph, layer_graph, layer_shapes, maps_graph, output_graph
+from sklearn_ssp.nn.layers import Weights
 from sklearn_ssp.runtime.parallel import parallel_map
 
 _START, _END, _UNKNOWN = 0, 2, 3
 # Training blanked this share of the tokens, and inference scales the rest down to match.
 _MASKED_SHARE = 0.15 * 0.8
+# Where the versions of transformers save the rotary frequencies. The star is part of a name.
+_ROTARY = (
+    "encoder.layer.0.attention.self.rotary_embeddings.",
+    "encoder.layer.*.attention.self.rotary_embeddings.",
+    "rotary_embeddings.",
+    "rotary_emb.",
+)
 
 
 class Encoder:
-    """A loaded model. Each call uses one thread, and any number of threads may call at once."""
+    """A loaded model. Each call uses one thread, and any number of threads may call at once.
 
-    def __init__(self, checkpoint: Checkpoint, quantised: bool, provider: str) -> None:
+    With `single_use` it serves one call, and loads each layer only while that call needs it.
+    """
+
+    def __init__(
+        self, checkpoint: Checkpoint, quantised: bool, provider: str, single_use: bool = False
+    ) -> None:
         if provider not in (available := onnxruntime.get_available_providers()):
             raise InputError(
                 f"the provider {provider!r} is not among {available}: for a GPU, replace "
                 "onnxruntime with a build that has it, such as onnxruntime-gpu"
             )
         self.n_heads, self._provider = checkpoint.n_heads, provider
-        head_size = checkpoint.width // self.n_heads
-        # The published frequencies are rounded to half precision, and the model learned with them.
-        exact = 10_000 ** -(np.arange(0, head_size, 2, dtype=np.float32) / head_size)
-        first = checkpoint.read("encoder.layer.0.attention.self.rotary_embeddings.")
-        frequencies = (first or checkpoint.read("rotary_embeddings.")).get("inv_freq", exact)
+        width, epsilon = checkpoint.width, checkpoint.layer_norm_eps
+        frequencies, shapes = _frequencies(checkpoint), layer_shapes(width, checkpoint.inner_width)
 
         def load_layer(layer: int) -> onnxruntime.InferenceSession:
-            weights = checkpoint.read(f"encoder.layer.{layer}.")
-            return self._start(layer_graph(weights, frequencies, self.n_heads, quantised))
+            weights = _read_exactly(checkpoint, f"encoder.layer.{layer}.", shapes)
+            return self._start(layer_graph(weights, frequencies, self.n_heads, epsilon, quantised))
 
-        try:
-            table = checkpoint.read("embeddings.")["word_embeddings.weight"]
-            self._layers = parallel_map(load_layer, range(checkpoint.n_layers), 2, shared=True)
-            self._output = self._start(output_graph(checkpoint.read("encoder.emb_layer_norm_")))
-        except KeyError as error:
-            raise InputError(f"{checkpoint.path} lacks ESM-2's tensor {error}") from None
-        self._table = table * np.float32(1 - _MASKED_SHARE)
-        self._maps = self._start(maps_graph(head_size))
+        self._table, layers = _token_table(checkpoint), range(checkpoint.n_layers)
+        self._layers = (
+            map(load_layer, layers)
+            if single_use
+            else parallel_map(load_layer, layers, 2, shared=True)
+        )
+        last = {"after.weight": (width,), "after.bias": (width,)}
+        weights = _read_exactly(checkpoint, "encoder.emb_layer_norm_", last)
+        self._output = self._start(output_graph(weights, epsilon))
+        self._maps = self._start(maps_graph(width // self.n_heads))
 
     def _start(self, graph: bytes) -> onnxruntime.InferenceSession:
         return _start_session(graph, self._provider, _products_overflow())
@@ -63,6 +77,42 @@ class Encoder:
                 inputs = {"query": query[None, :, head], "key": key[None, :, head]}
                 maps[slot] = self._maps.run(None, inputs)[0]
         return self._output.run(None, {"x": x})[0][0, 1:-1], maps
+
+
+def _frequencies(checkpoint: Checkpoint) -> np.ndarray:
+    # The published frequencies are rounded to half precision, and the model learned with them.
+    size = checkpoint.width // checkpoint.n_heads
+    exact = checkpoint.rope_theta ** -(np.arange(0, size, 2, dtype=np.float32) / size)
+    saved: Weights = next(filter(None, map(checkpoint.read, _ROTARY)), {})
+    frequencies = saved.get("inv_freq", exact)
+    if frequencies.shape != exact.shape:
+        raise InputError(f"{checkpoint.path} has other attention heads than its settings say")
+    return frequencies
+
+
+def _token_table(checkpoint: Checkpoint) -> np.ndarray:
+    table = checkpoint.read("embeddings.word_embeddings.").get("weight", np.empty(0))
+    if table.shape[1:] != (checkpoint.width,) or len(table) <= max(TOKENS.values()):
+        raise InputError(
+            f"{checkpoint.path} lacks ESM-2's tensor embeddings.word_embeddings.weight, with a "
+            f"row of {checkpoint.width} for each token"
+        )
+    return table * np.float32(1 - _MASKED_SHARE) if checkpoint.token_dropout else table
+
+
+def _read_exactly(
+    checkpoint: Checkpoint, prefix: str, shapes: Mapping[str, tuple[int, ...]]
+) -> Weights:
+    """An extra tensor is refused too: the model that it belongs to computes something else."""
+    weights = checkpoint.read(prefix)
+    for name, shape in shapes.items():
+        if name not in weights or weights[name].shape != shape:
+            raise InputError(
+                f"{checkpoint.path} lacks ESM-2's tensor {prefix}{name} of shape {shape}"
+            )
+    if extra := [name for name in weights if name not in shapes and "inv_freq" not in name]:
+        raise InputError(f"{checkpoint.path} holds {prefix}{extra[0]}, which is no part of ESM-2")
+    return weights
 
 
 def _start_session(graph: bytes, provider: str, unsigned: bool) -> onnxruntime.InferenceSession:

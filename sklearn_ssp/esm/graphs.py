@@ -1,4 +1,4 @@
-"""ESM-2's layers as ONNX graphs, which are built from the published weights on loading."""
+"""ESM-2's layers as ONNX graphs, which are built from a checkpoint's weights on loading."""
 
 from typing import Any
 
@@ -40,8 +40,8 @@ class _Graph:
     def _parameters(self, name: str) -> tuple[np.ndarray, np.ndarray]:
         return self.weights[f"{name}.weight"], self.weights[f"{name}.bias"]
 
-    def normalise(self, name: str, x: str) -> str:
-        return self.add("LayerNormalization", x, *self._parameters(name))
+    def normalise(self, name: str, x: str, epsilon: float) -> str:
+        return self.add("LayerNormalization", x, *self._parameters(name), epsilon=epsilon)
 
     def dense(self, name: str, x: str) -> str:
         matrix, bias = self._parameters(name)
@@ -66,10 +66,26 @@ class _Graph:
         return helper.make_model(graph, opset_imports=versions, ir_version=8).SerializeToString()
 
 
-def layer_graph(weights: Weights, frequencies: np.ndarray, n_heads: int, quantised: bool) -> bytes:
+def layer_shapes(width: int, inner_width: int) -> dict[str, tuple[int, ...]]:
+    """The tensors that `layer_graph` reads."""
+    attention = ("self.query", "self.key", "self.value", "output.dense")
+    weights = {
+        "attention.LayerNorm": (width,),
+        **{f"attention.{part}": (width, width) for part in attention},
+        "LayerNorm": (width,),
+        "intermediate.dense": (inner_width, width),
+        "output.dense": (width, inner_width),
+    }
+    biases = {f"{name}.bias": shape[:1] for name, shape in weights.items()}
+    return {f"{name}.weight": shape for name, shape in weights.items()} | biases
+
+
+def layer_graph(
+    weights: Weights, frequencies: np.ndarray, n_heads: int, epsilon: float, quantised: bool
+) -> bytes:
     """From `x` of shape (1, tokens, width) to the next layer's, and the queries and keys."""
     graph = _Graph(weights, quantised)
-    seen = graph.normalise("attention.LayerNorm", "x")
+    seen = graph.normalise("attention.LayerNorm", "x", epsilon)
     query, key, value = (
         graph.dense(f"attention.self.{part}", seen) for part in ("query", "key", "value")
     )
@@ -80,15 +96,16 @@ def layer_graph(weights: Weights, frequencies: np.ndarray, n_heads: int, quantis
     )
     mixed = graph.add("MultiHeadAttention", query, key, value, num_heads=n_heads)
     x = graph.add("Add", "x", graph.dense("attention.output.dense", mixed))
-    wide = graph.add("Gelu", graph.dense("intermediate.dense", graph.normalise("LayerNorm", x)))
+    seen = graph.normalise("LayerNorm", x, epsilon)
+    wide = graph.add("Gelu", graph.dense("intermediate.dense", seen))
     x = graph.add("Add", x, graph.dense("output.dense", wide))
     return graph.finish(["x"], [x, query, key])
 
 
-def output_graph(weights: Weights) -> bytes:
+def output_graph(weights: Weights, epsilon: float) -> bytes:
     """The normalisation after the last layer."""
     graph = _Graph(weights)
-    return graph.finish(["x"], [graph.normalise("after", "x")])
+    return graph.finish(["x"], [graph.normalise("after", "x", epsilon)])
 
 
 def dense_graph(matrix: np.ndarray) -> bytes:

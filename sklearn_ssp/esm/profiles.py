@@ -5,7 +5,8 @@ from scipy.special import ndtr, softmax
 
 from sklearn_ssp.alphabet import AMINO_ACIDS, UNKNOWN, encode_sequence
 from sklearn_ssp.errors import InputError
-from sklearn_ssp.esm.checkpoints import TOKENS, Checkpoint
+from sklearn_ssp.esm.checkpoints import Checkpoint
+from sklearn_ssp.esm.config import TOKENS
 from sklearn_ssp.features import Features
 
 # Of the unmasked residues that the model was asked about, half were kept and half were drawn from
@@ -20,15 +21,16 @@ class ProfileHead:
         self._head, tokens = checkpoint.read("lm_head."), [TOKENS[one] for one in AMINO_ACIDS]
         if "dense.weight" not in self._head:
             raise InputError(f"{checkpoint.path} lacks the layers that predict residues")
-        self._table = checkpoint.read("embeddings.")["word_embeddings.weight"][tokens]
-        self._offsets = self._head["bias"][tokens]
+        tied = checkpoint.read("embeddings.")["word_embeddings.weight"]
+        self._table = self._head.get("decoder.weight", tied)[tokens]
+        self._offsets, self._epsilon = self._head["bias"][tokens], checkpoint.layer_norm_eps
 
     def __call__(self, protein: Features) -> np.ndarray:
         """Probabilities of shape (length, 20)."""
         head, codes = self._head, encode_sequence(protein.sequence)
         x = protein.per_residue @ head["dense.weight"].T + head["dense.bias"]
         x *= ndtr(x)
-        x = (x - x.mean(axis=1)[:, None]) / np.sqrt(x.var(axis=1)[:, None] + 1e-5)
+        x = (x - x.mean(axis=1)[:, None]) / np.sqrt(x.var(axis=1)[:, None] + self._epsilon)
         x = x * head["layer_norm.weight"] + head["layer_norm.bias"]
         logits = x @ self._table.T + self._offsets
         logits[codes[:, None] == np.arange(UNKNOWN)] -= np.log(_TRUST_IN_THE_SEEN)

@@ -9,11 +9,19 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from sklearn.utils import Tags
 
+from sklearn_ssp.errors import InputError
 from sklearn_ssp.esm import windows
 from sklearn_ssp.esm.cache import FeatureCache
-from sklearn_ssp.esm.checkpoints import LOADING, PUBLISHED, Checkpoint, find_checkpoint
-from sklearn_ssp.esm.screen import load_screen
-from sklearn_ssp.esm.self_test import check_encoder
+from sklearn_ssp.esm.checkpoints import (
+    Checkpoint,
+    check_name,
+    find_checkpoint,
+    is_folder,
+    published_name,
+)
+from sklearn_ssp.esm.lock import LOADING
+from sklearn_ssp.esm.screen import Screen, load_screen
+from sklearn_ssp.esm.self_test import check_encoder, check_weights, exact_answer
 from sklearn_ssp.estimators.base import FLAG, Estimator
 from sklearn_ssp.estimators.feature_step import FeatureStepMixin
 from sklearn_ssp.features import Features, as_column, as_features
@@ -27,20 +35,23 @@ _CPU = "CPUExecutionProvider"
 class ESMEmbedder(FeatureStepMixin, Estimator):
     """Describe each residue, and each pair that may lie in a sheet, by a language model.
 
-    It needs the extra ``[esm]``. Fitting learns nothing, and a saved embedder holds no weights.
-    Its features follow any that `X` already has.
+    It needs the extra ``[esm]``. Its features follow any that `X` already has. A saved embedder
+    holds no weights, but once fitted it refuses any others than those it was fitted to.
 
     Parameters
     ----------
-    model : {"esm2-8m", "esm2-35m", "esm2-150m", "esm2-650m"}, default="esm2-35m"
-        Downloaded from Hugging Face on first use, into its usual cache.
+    model : str or path, default="esm2-35m"
+        A published model: "esm2-8m", "esm2-35m", "esm2-150m" or "esm2-650m". Or the folder or
+        Hugging Face repository of any checkpoint with ESM-2's architecture. Downloads go into
+        Hugging Face's usual cache. A saved model holds a folder's full path.
     weights : path, optional
-        A folder with that model's ``config.json`` and ``model.safetensors``, to use instead.
+        A folder with a copy of that model, to use instead.
     pairs : bool, default=True
-        Also list likely pairs, with features from the attention maps.
+        Also list likely pairs, with features from the attention maps. Only the published models
+        list any.
     precision : {"auto", "int8", "float32"}, default="auto"
-        "auto" is "int8" on the CPU. Features come as float16, unless this is "float32" and there
-        is no `cache`.
+        "auto" is "int8" for a published model on the CPU, and otherwise "float32". Features come
+        as float16, unless this is "float32" and there is no `cache`.
     provider : str, default="CPUExecutionProvider"
         Where onnxruntime computes, such as "CUDAExecutionProvider".
     cache : path, optional
@@ -50,6 +61,14 @@ class ESMEmbedder(FeatureStepMixin, Estimator):
         Proteins embedded at once, one on each core by default. Results do not depend on it.
     verbose : bool, optional
         Whether to show progress. By default long jobs do, on a terminal.
+
+    Attributes
+    ----------
+    model_ : str
+        The published model, repository or folder that it was fitted to.
+    answer_ : ndarray or None
+        How that checkpoint embeds a test sequence. None for a published model, whose answer comes
+        with the package.
 
     References
     ----------
@@ -64,14 +83,15 @@ class ESMEmbedder(FeatureStepMixin, Estimator):
     """
 
     _rules: ClassVar[dict[str, Any]] = {
-        "model": tuple(PUBLISHED),
         "pairs": FLAG,
         "precision": ("auto", "int8", "float32"),
     }
+    model_: str | None = None
+    answer_: np.ndarray | None = None
 
     def __init__(
         self,
-        model: str = "esm2-35m",
+        model: PathLike = "esm2-35m",
         *,
         weights: PathLike | None = None,
         pairs: bool = True,
@@ -91,46 +111,66 @@ class ESMEmbedder(FeatureStepMixin, Estimator):
         self.verbose = verbose
 
     def fit(self, X: Any = None, y: Any = None) -> Self:
-        """Check the parameters."""
+        """Check the parameters.
+
+        It also notes which weights they name. Unless those are a published model's, it reads them.
+        """
         self._check_parameters()
+        check_name(self.model, self.weights)
+        if name := published_name(self.model):
+            self.model_, self.answer_ = name, None
+        else:
+            checkpoint = find_checkpoint(self.model, self.weights)
+            self.model_, self.answer_ = checkpoint.model, exact_answer(checkpoint).copy()
         self.keeps_features_ = True
         return self
 
     def transform(self, X: Any) -> np.ndarray:
         """A column with each protein's `Features`."""
         self._check_parameters()
+        self._check_model()
         proteins = as_features(X)
         return self._added_to(proteins, self._features([one.sequence for one in proteins]))
+
+    def _check_model(self) -> None:
+        """A published model is known by its name. Others may move, so their answer decides."""
+        if self.model_ is None:
+            check_name(self.model, self.weights)
+        elif published_name(self.model) != published_name(self.model_):
+            raise InputError(
+                f"this model was fitted to {self.model_}, and cannot use {self.model}: fit it "
+                "again, or name a copy of the same weights with --weights (in Python, weights=)"
+            )
 
     def _features(self, sequences: list[str]) -> np.ndarray:
         if len(sequences) > 1 and uses_other_processes():
             # Each process finds the weights and the cache for itself.
             return as_column(parallel_map(self._transform_one, sequences, self.n_jobs))
         checkpoint = find_checkpoint(self.model, self.weights)
-        quantised = self.precision == "int8" or (self.precision == "auto" and self.provider == _CPU)
+        if self.answer_ is not None:  # Before the cache, which another embedder may have filled.
+            check_weights(checkpoint, self.answer_)
+        # Only the published models have a screen, and are known to be accurate in int8.
+        published = checkpoint.is_published
+        pairs, suits_int8 = published and bool(self.pairs), published and self.provider == _CPU
+        quantised = self.precision == "int8" or (self.precision == "auto" and suits_int8)
         cache = None
         if self.cache is not None:
-            settings = (checkpoint.identity, quantised, bool(self.pairs))
-            cache = FeatureCache(self.cache, self.model, settings)
+            name = checkpoint.model if published else "other"
+            cache = FeatureCache(self.cache, name, (checkpoint.identity, quantised, pairs))
         known = {one: cache.read(one) if cache else None for one in dict.fromkeys(sequences)}
         missing = [sequence for sequence, protein in known.items() if protein is None]
         if missing:
             with LOADING:
                 encoder = _load(checkpoint, quantised, self.provider)
-            embed = partial(self._embed, encoder, np.float16 if quantised or cache else np.float32)
+            screen = load_screen(checkpoint.model) if pairs else None
+            embed = partial(
+                _embed, encoder, screen, np.float16 if quantised or cache else np.float32
+            )
             known |= self._embed_all(embed, missing, cache)
         return as_column(known[sequence] for sequence in sequences)
 
     def _transform_one(self, sequence: str) -> Features:
         return self._features([sequence])[0, 0]
-
-    def _embed(self, encoder: Callable, dtype: type, sequence: str) -> tuple[np.ndarray, ...]:
-        if not self.pairs:
-            return (encoder(sequence, np.empty(0, dtype=int))[0].astype(dtype),)
-        screen = load_screen(self.model)
-        embeddings, maps = encoder(sequence, screen.heads)
-        pairs, per_pair = screen.shortlist(embeddings, maps)
-        return embeddings.astype(dtype), pairs, per_pair.astype(dtype)
 
     def _embed_all(
         self, embed: Callable, sequences: list[str], cache: FeatureCache | None
@@ -139,9 +179,9 @@ class ESMEmbedder(FeatureStepMixin, Estimator):
         sequences = sorted(sequences, key=len, reverse=True)
         pieces = [[one[window] for window in windows.split(len(one))] for one in sequences]
         total = sum(len(piece) for protein in pieces for piece in protein)
-        proteins = {}
+        proteins, title = {}, os.path.basename(self.model)
         with (
-            progress_bar(self.verbose, self.model, total=total, unit=" residues") as bar,
+            progress_bar(self.verbose, title, total=total, unit=" residues") as bar,
             thread_map(self.n_jobs) as map_tasks,
         ):
             parts = map_tasks(embed, chain.from_iterable(pieces))
@@ -156,12 +196,16 @@ class ESMEmbedder(FeatureStepMixin, Estimator):
         state = super().__getstate__()
         if _is_relative(self.cache):  # It would make a new cache in every folder where it runs.
             state["cache"] = os.path.abspath(state["cache"])
+        if is_folder(self.model) and _is_relative(self.model):
+            state["model"] = os.path.abspath(self.model)
         return state
 
     def _migrate(self, state: dict[str, Any], version: int) -> None:
         super()._migrate(state, version)
         if _is_relative(state["cache"]):  # The folder that it meant is not known.
             state["cache"] = None
+        if "keeps_features_" in state:  # It was fitted, perhaps before `fit` noted the model.
+            state.setdefault("model_", state["model"])
 
     def __sklearn_is_fitted__(self) -> bool:
         return True
@@ -171,6 +215,16 @@ class ESMEmbedder(FeatureStepMixin, Estimator):
         tags.input_tags.one_d_array = tags.input_tags.string = True
         tags.input_tags.two_d_array = tags.requires_fit = False
         return tags
+
+
+def _embed(
+    encoder: Callable, screen: Screen | None, dtype: type, sequence: str
+) -> tuple[np.ndarray, ...]:
+    if screen is None:
+        return (encoder(sequence, np.empty(0, dtype=int))[0].astype(dtype),)
+    embeddings, maps = encoder(sequence, screen.heads)
+    pairs, per_pair = screen.shortlist(embeddings, maps)
+    return embeddings.astype(dtype), pairs, per_pair.astype(dtype)
 
 
 def _is_relative(path: PathLike | None) -> bool:

@@ -77,7 +77,8 @@ def _read_shipped(name: str) -> Any:
     model, fitted = SHIPPED[name](), read_archive(archive_path(name))
     if not isinstance(model, Pipeline):
         return fitted
-    model["embedder"].keeps_features_ = False  # The networks were fitted to its own alone.
+    embedder = model["embedder"].fit()  # From now on it refuses other weights.
+    embedder.keeps_features_ = False  # The networks were fitted to its own alone.
     return model.set_params(predictor=fitted)
 
 
