@@ -84,6 +84,23 @@ def per_residue(method, workload):
     return Job(work, "the bare classifier", alone)
 
 
+def own_labels(kind, method, workload):
+    X, y = workload.training
+    labels = [label.state_codes for label in y]
+    model = kind(random_state=0).fit(X, labels)
+    count = n_products(model.estimator_, X)
+    if method == "fit":
+        work, count = partial(model.fit, X, labels), TRAINING_PASSES * model.n_epochs * count
+    else:
+        work = partial(model.predict, X)
+    return against_products(work, count)
+
+
+def tune(workload):
+    (X, y), model = workload.chains(FEW_CHAINS), default_model()
+    return Job(lambda: clone(model).start_from(model).fit(X, y))
+
+
 def potentials(method, workload):
     return Job(partial(getattr(clone(POTENTIALS), method), *workload.training))
 
@@ -123,11 +140,17 @@ ESTIMATORS = {
     "`ELMPSOClassifier.predict`": predict_elm,
     "`PerResidue.fit`": partial(per_residue, "fit"),
     "`PerResidue.predict`": partial(per_residue, "predict"),
+    **{
+        f"`{kind.__name__}.{method}`": partial(own_labels, kind, method)
+        for kind in (ssp.ResidueClassifier, ssp.ResidueRegressor)
+        for method in ("fit", "predict")
+    },
     "`ESMEmbedder.transform`": partial(embed, ssp.ESMEmbedder, "transform"),
     "the same without pairs": partial(embed, partial(ssp.ESMEmbedder, pairs=False), "transform"),
     f"`{ESM}`": partial(embed, ssp.load_model, "predict"),
     "`default`": partial(predict, default_model, "predict"),
     "`default` without pairs": partial(predict, partial(default_model, pairs=False), "predict"),
+    "`default`, a warm start": tune,
     "`load_model`": lambda _: Job(ssp.load_model),
     "`ClusterKFold.split`": split,
 }

@@ -7,6 +7,7 @@ import numpy as np
 from common import data_parser
 
 from sklearn_ssp.annotation import object_array
+from sklearn_ssp.datasets.files import as_dataset
 from sklearn_ssp.estimators.parts import last_step
 from sklearn_ssp.metrics import pair_precision_recall_f1
 from sklearn_ssp.models import distil, load_model, make_recipe
@@ -34,6 +35,13 @@ def one_of_each_cluster(y, n_residues):
     return places[np.sort(ranked[np.cumsum(lengths[ranked]) <= n_residues])]
 
 
+def training_chains(name, y):
+    """They lose their tracks, which the shipped models do not predict."""
+    if name != "default":
+        y = y[one_of_each_cluster(y, MOST_RESIDUES.get(name, np.inf))]
+    return object_array(replace(label, tracks={}) for label in y)
+
+
 def reliable_cut(stack, X, y):
     """The cut of best F1, or else the lowest round one at which enough of the pairs are right."""
     known = np.array([label.pairs is not None for label in y])
@@ -52,14 +60,11 @@ def main():
     parser.add_argument("--cache", help="a folder for the language model's features")
     arguments = parser.parse_args()
     name, cache = arguments.model, arguments.cache
-    X, y = arguments.data.load("train_labels", "train_pairs")
-    y = object_array(replace(label, tracks={}) for label in y)  # The shipped models have none.
+    X, y = as_dataset(training_chains(name, arguments.data.load("train_labels", "train_pairs")[1]))
     if name == "default":
         teachers = [load_model(teacher, cache=cache) for teacher in TEACHERS]
         model = distil(make_recipe(name), teachers, X, y, shares=list(TEACHERS.values()))
     else:
-        chosen = one_of_each_cluster(y, MOST_RESIDUES.get(name, np.inf))
-        X, y = X[chosen], y[chosen]
         model = make_recipe(name, cache=cache).fit(X, y)
     held_out = last_step(model)[0].held_out_
     stack, features = last_step(model, X[held_out])

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from sklearn_ssp.errors import InputError
 from sklearn_ssp.esm.config import CONFIG, VOCABULARY, read_config
-from sklearn_ssp.esm.lock import LOADING
 from sklearn_ssp.esm.weight_files import SAFETENSORS, choose_weights, find_weights, shards_of
+from sklearn_ssp.runtime.forks import LOADING
 
 
 def fetch(repository: str, revision: str | None = None) -> Path:

@@ -11,7 +11,7 @@ import numpy as np
 
 from sklearn_ssp.errors import InputError
 from sklearn_ssp.esm.checkpoints import OWN_WEIGHTS_HINT, Checkpoint
-from sklearn_ssp.esm.lock import LOADING
+from sklearn_ssp.runtime.forks import LOADING
 
 SEQUENCE = "MKWCHEYFNPDQRGSTAVILX"  # Each amino acid once.
 EXPECTED = Path(__file__).with_name("self_test.npz")

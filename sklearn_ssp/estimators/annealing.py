@@ -208,8 +208,8 @@ class EnergyAnnealingPredictor(StatesMixin, WarmStartEstimator, Predictor):
                 params[part] = default()
         return super().set_params(**params)
 
-    def _check_parameters(self) -> None:
-        super()._check_parameters()
+    def check_parameters(self) -> None:
+        super().check_parameters()
         folds = isinstance(self.cv, Integral) and self.cv >= 2
         if not (folds or (isinstance(self.cv, float) and 0 < self.cv <= 0.5)):
             raise ValueError(f"cv must be 2 or more folds, or a fraction up to 0.5, not {self.cv}")
@@ -227,6 +227,8 @@ class EnergyAnnealingPredictor(StatesMixin, WarmStartEstimator, Predictor):
             for part, default in _DEFAULT_PARTS.items()
         ]
         if self._is_warm():
+            if self.energy != self.energy_:
+                raise ValueError(f"a warm start keeps energy at {self.energy_}, not {self.energy}")
             self.local_, self.sheet_ = (
                 _tuned(local, self.local_, data),
                 _tuned(sheet, self.sheet_, data),
@@ -396,7 +398,7 @@ class EnergyAnnealingPredictor(StatesMixin, WarmStartEstimator, Predictor):
 
     def predict(self, X: Any) -> np.ndarray:
         """An `Annotation` for each protein: states and pairs, with their probabilities."""
-        self._check_parameters()
+        self.check_parameters()
         return object_array(self._map_networks(self._predict_one, self._begin_predict(X)))
 
     def trace(self, X: Any) -> tuple[np.ndarray, np.ndarray]:
@@ -408,7 +410,7 @@ class EnergyAnnealingPredictor(StatesMixin, WarmStartEstimator, Predictor):
             The last is 0, for the final descent.
         energies : array of shape (n_proteins, n_sweeps + 1)
         """
-        self._check_parameters()
+        self.check_parameters()
 
         def cool(scorer: PairScorer, protein: Features, local: Any) -> np.ndarray:
             return self._anneal(protein, self._evidence(scorer, local))[1].trace

@@ -49,9 +49,6 @@ class Estimator(BaseEstimator):
 
     def check_parameters(self) -> None:
         """Raise an error if a parameter has a value that `fit` would refuse."""
-        self._check_parameters()
-
-    def _check_parameters(self) -> None:
         for name, rule in self._rules.items():
             value = getattr(self, name)
             if isinstance(rule, tuple):
@@ -111,7 +108,7 @@ class ProteinEstimator(Estimator):
     n_residue_features_: int
 
     def _begin_fit(self, X: Any, y: Any, sample_weight: Any = None) -> TrainingSet:
-        self._check_parameters()
+        self.check_parameters()
         data = read_training_set(X, y, sample_weight)
         if self._resume():
             self._check_width(data.proteins)

@@ -128,8 +128,8 @@ class ELMPSOClassifier(ClassifierMixin, Estimator):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def _check_parameters(self) -> None:
-        super()._check_parameters()
+    def check_parameters(self) -> None:
+        super().check_parameters()
         if self.max_samples is not None:
             check_scalar(self.max_samples, "max_samples", **POSITIVE_COUNT | {"min_val": 2})
         sizes = np.ravel(self.n_hidden)
@@ -140,7 +140,7 @@ class ELMPSOClassifier(ClassifierMixin, Estimator):
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Fit to a table. Rows with the same `groups` stay on one side of the swarm's split."""
-        self._check_parameters()
+        self.check_parameters()
         self._forget()
         X, y = validate_data(self, X, y, dtype=np.float64)
         check_classification_targets(y)

@@ -19,7 +19,6 @@ from sklearn_ssp.esm.checkpoints import (
     is_folder,
     published_name,
 )
-from sklearn_ssp.esm.lock import LOADING
 from sklearn_ssp.esm.screen import Screen, load_screen
 from sklearn_ssp.esm.self_test import check_encoder, check_weights, exact_answer
 from sklearn_ssp.estimators.base import FLAG, Estimator
@@ -27,6 +26,7 @@ from sklearn_ssp.estimators.feature_step import FeatureStepMixin
 from sklearn_ssp.features import Features, as_column, as_features
 from sklearn_ssp.io.files import PathLike
 from sklearn_ssp.progress import progress_bar
+from sklearn_ssp.runtime.forks import LOADING
 from sklearn_ssp.runtime.parallel import parallel_map, thread_map, uses_other_processes
 
 _CPU = "CPUExecutionProvider"
@@ -111,11 +111,8 @@ class ESMEmbedder(FeatureStepMixin, Estimator):
         self.verbose = verbose
 
     def fit(self, X: Any = None, y: Any = None) -> Self:
-        """Check the parameters.
-
-        It also notes which weights they name. Unless those are a published model's, it reads them.
-        """
-        self._check_parameters()
+        """Check the parameters, and note which weights they name."""
+        self.check_parameters()
         check_name(self.model, self.weights)
         if name := published_name(self.model):
             self.model_, self.answer_ = name, None
@@ -127,7 +124,7 @@ class ESMEmbedder(FeatureStepMixin, Estimator):
 
     def transform(self, X: Any) -> np.ndarray:
         """A column with each protein's `Features`."""
-        self._check_parameters()
+        self.check_parameters()
         self._check_model()
         proteins = as_features(X)
         return self._added_to(proteins, self._features([one.sequence for one in proteins]))

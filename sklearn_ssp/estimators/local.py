@@ -166,8 +166,8 @@ class LocalSSClassifier(StatesMixin, NetworkEstimator):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def _check_parameters(self) -> None:
-        super()._check_parameters()
+    def check_parameters(self) -> None:
+        super().check_parameters()
         check_choice(self.tracks)
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:

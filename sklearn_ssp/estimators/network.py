@@ -73,8 +73,8 @@ class NetworkEstimator(WarmStartEstimator, Predictor):
         "warm_start_rate": POSITIVE_NUMBER,
     }
 
-    def _check_parameters(self) -> None:
-        super()._check_parameters()
+    def check_parameters(self) -> None:
+        super().check_parameters()
         if self.width % 2:
             raise ValueError(f"width must be even, not {self.width}")
         if self.encoding_size != "auto":

@@ -91,7 +91,7 @@ class ResidueEstimator(WarmStartEstimator, Predictor):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fit to sequences or a feature step's output, and a value for each residue."""
-        self._check_parameters()
+        self.check_parameters()
         proteins, given = as_features(X), list_labels(y)
         labels, known = zip(*map_labels(split_unknown, given), strict=True) if given else ((), ())
         check_lengths(proteins, list(known), "labels")

@@ -421,7 +421,7 @@ class TwoWindowSheetClassifier(NetworkEstimator):
 
     def predict(self, X: Any) -> np.ndarray:
         """Annotations of compatible pairs above the cut, with all other residues as C."""
-        self._check_parameters()
+        self.check_parameters()
         proteins = self._begin_predict(X)
         cut = self.threshold_ if self.min_probability is None else self.min_probability
 

@@ -1,6 +1,7 @@
 """Locks that a forked process can use."""
 
 import os
+import threading
 from typing import Any
 
 
@@ -11,3 +12,8 @@ def hold_over_forks(lock: Any) -> Any:
             before=lock.acquire, after_in_parent=lock.release, after_in_child=lock.release
         )
     return lock
+
+
+# A fork takes the newest lock first. Loading takes the BLAS lock, so it must come after it.
+BLAS_LIMIT = hold_over_forks(threading.Lock())
+LOADING = hold_over_forks(threading.RLock())  # Held while a language model or its runtime loads.

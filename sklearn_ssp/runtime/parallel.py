@@ -15,10 +15,9 @@ from joblib import Parallel, delayed, effective_n_jobs, parallel_config
 from joblib.parallel import get_active_backend
 from threadpoolctl import ThreadpoolController
 
-from sklearn_ssp.runtime.forks import hold_over_forks
+from sklearn_ssp.runtime.forks import BLAS_LIMIT
 
 _GROUP_RESIDUES = 2000
-_lock = hold_over_forks(threading.Lock())
 _users = 0
 _limit = ExitStack()
 _controller = cache(ThreadpoolController)
@@ -31,14 +30,14 @@ def single_threaded_blas() -> Iterator[None]:
     The limit is process-wide: the last of several overlapping users lifts it.
     """
     global _users
-    with _lock:
+    with BLAS_LIMIT:
         if not _users:
             _limit.enter_context(_controller().limit(limits=1, user_api="blas"))
         _users += 1
     try:
         yield
     finally:
-        with _lock:
+        with BLAS_LIMIT:
             _users -= 1
             if not _users:
                 _limit.close()

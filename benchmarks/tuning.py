@@ -1,0 +1,51 @@
+"""Tune shipped models on 50 chains of clusters that their networks have never seen."""
+
+from copy import deepcopy
+
+import numpy as np
+from common import model_parser, print_table
+from train_model import training_chains
+
+from sklearn_ssp import load_model
+from sklearn_ssp.estimators.parts import last_step
+
+N_CHAINS, N_UNRELATED = 50, 150
+
+
+def choices(y, held_out):
+    """For each way to choose chains: those to tune on, their relatives, and unrelated ones."""
+    clusters = {label.cluster: {} for label in np.random.default_rng(0).permutation(held_out)}
+    for label in y:
+        clusters.get(label.cluster, {}).setdefault(label.sequence, label)
+    families = [list(members.values()) for members in clusters.values()]
+    unrelated = [members[0] for members in families[:N_UNRELATED]]
+    families = [members for members in families[N_UNRELATED:] if len(members) > 1]
+    singles = [next(iter(members.values())) for members in clusters.values()][N_UNRELATED:]
+    own, relatives = zip(*(members[:2] for members in families[:N_CHAINS]), strict=True)
+    yield "at random", own, relatives, unrelated
+    helical = sorted(singles, key=lambda label: label.states.count("E") / len(label))
+    yield "the most helical", helical[:N_CHAINS], (), unrelated
+
+
+def main():
+    parser = model_parser(__doc__)
+    parser.set_defaults(models=["default", "esm2-8m", "esm2-150m"])
+    arguments, rows = parser.parse_args(), []
+    y = arguments.data.load("train_labels", "train_pairs")[1]
+    for name in arguments.models:
+        model = load_model(name, cache=None if name == "default" else arguments.cache)
+        shipped = last_step(model)[0]
+        for title, *sets in choices(y, training_chains(name, y)[shipped.held_out_]):
+            sets = [(last_step(model, [one.sequence for one in own])[1], own) for own in sets]
+            tuned = deepcopy(shipped).set_params(warm_start=True).fit(*sets[0])
+            gains = [
+                f"{100 * (tuned.score(*own) - shipped.score(*own)):+.1f}" if own[1] else ""
+                for own in sets
+            ]
+            rows.append((f"`{name}`", title, len(sets[0][1]), *gains))
+    columns = ["change in Q3 on those chains", "on their relatives", "on unrelated chains"]
+    print_table(["model", "chains chosen", "count", *columns], rows)
+
+
+if __name__ == "__main__":
+    main()
