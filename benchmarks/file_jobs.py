@@ -43,6 +43,15 @@ def score(name, workload):
     )
 
 
+def score_track(workload):
+    y, results = workload.results
+    true = [label.state_codes == 0 for label in y]
+    found = [result.probabilities[:, 0] for result in results]
+    peer = partial(flat_metrics.roc_auc_score, np.concatenate(true), np.concatenate(found))
+    work = partial(metrics.track_score, true, found, measure="auc")
+    return Job(work, "scikit-learn, on flat arrays", peer)
+
+
 def read_sequences(workload):
     path = workload.fasta(MANY_CHAINS)
     return Job(
@@ -150,7 +159,11 @@ def render(workload):
     return Job(partial(plot.render_report, results))
 
 
-SCORES = {f"`{name}`": partial(score, name) for name in metrics.__all__ if name.islower()}
+SCORES = {
+    f"`{name}`": partial(score, name)
+    for name in metrics.__all__
+    if name.islower() and not name.startswith("track_")
+} | {"`track_score`, the AUC": score_track}
 FILES = {
     "`read_fasta`": read_sequences,
     "`read_fasta`, a table": read_table,

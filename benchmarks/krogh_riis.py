@@ -14,6 +14,7 @@ from sklearn_ssp import (
     metrics,
 )
 from sklearn_ssp.alphabet import DIRECTIONS
+from sklearn_ssp.models import make_recipe
 
 SEEDS = range(5)
 PAPER_SHEET = TwoWindowSheetClassifier(geometry=False)
@@ -88,11 +89,7 @@ def main():
         ("local network", LocalSSClassifier(), "66.3"),
         ("annealed, defaults", EnergyAnnealingPredictor(), ""),
         ('annealed, `decision="minimum"`', EnergyAnnealingPredictor(decision="minimum"), ""),
-        (
-            "annealed, the paper's energy and pair networks",
-            EnergyAnnealingPredictor(sheet=PAPER_SHEET, energy="paper"),
-            "66.5",
-        ),
+        ("annealed, the recipe `krogh-riis-1995`", make_recipe("krogh-riis-1995"), "66.5"),
     ]
     rows = [state_row(name, model, X, y, paper) for name, model, paper in models]
     print_table([f"{len(X)} chains without sheets to other chains", *header], rows)

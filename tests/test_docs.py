@@ -15,6 +15,7 @@ from pathlib import Path
 
 import pytest
 from toy_structures import write_folds
+from toys import small_stack, with_tracks
 
 import sklearn_ssp
 from sklearn_ssp import cli, plot
@@ -101,6 +102,23 @@ def test_the_benchmark_of_every_feature_runs_and_leaves_none_out(train, monkeypa
         name for name in sklearn_ssp.__all__ if hasattr(getattr(sklearn_ssp, name), "fit")
     ]
     assert all(f"`{name}" in titles for name in [*estimators, *plot.__all__, *cli.main.commands])
+
+
+def test_the_benchmarks_of_own_labels_and_of_tuning_run(esm, train, monkeypatch, capsys):
+    for name in ("train_labels", "train_pairs"):
+        save_dataset(with_tracks(train[1]), f"{name}.jsonl.gz")
+    monkeypatch.syspath_prepend(ROOT / "benchmarks")
+    own_labels, tuning = map(importlib.import_module, ["own_labels", "tuning"])
+    for name, value in {"SEEDS": [0], "N_TRAINING": 6, "N_TEST": 3}.items():
+        monkeypatch.setattr(own_labels, name, value)
+    monkeypatch.setattr("sys.argv", ["", "."])
+    own_labels.main()
+    annealer = small_stack(cv=0.5).fit(*train)
+    monkeypatch.setattr(tuning, "load_model", lambda *_, **__: annealer)
+    monkeypatch.setattr(tuning, "N_UNRELATED", 3)
+    monkeypatch.setattr("sys.argv", ["", ".", "--models", "default"])
+    tuning.main()
+    assert capsys.readouterr().out.count("\n| ") == (2 + 3) + (2 + 2)
 
 
 @pytest.mark.parametrize(

@@ -6,9 +6,16 @@ import numpy as np
 import pytest
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
-from toys import charges
+from toys import charges, with_tracks
 
-from sklearn_ssp import ESMEmbedder, InputError, load_model, metrics
+from sklearn_ssp import (
+    Annotation,
+    EnergyAnnealingPredictor,
+    ESMEmbedder,
+    InputError,
+    load_model,
+    metrics,
+)
 from sklearn_ssp.datasets import load_dataset
 from sklearn_ssp.io import read_fasta
 from sklearn_ssp.models import StreamingPipeline, make_recipe, predict_stream
@@ -118,6 +125,42 @@ def test_the_recipes_take_three_state_labels(name, pairs, train, request):
     y = [replace(label, states8=None) if pairs else label.states for label in train[1]]
     [result] = model.fit(train[0], y).predict(train[0][:1])
     assert (result.states8, result.probabilities.shape) == (None, (len(y[0]), 3))
+
+
+@pytest.mark.filterwarnings("ignore:Trying to unpickle")
+@pytest.mark.parametrize("with_esm", [False, True])
+def test_every_stored_estimator_and_pipeline_predicts_the_same(with_esm, request):
+    if with_esm:
+        request.getfixturevalue("esm")
+    stored = joblib.load(STORED / "format3" / "estimators.joblib")
+    chosen = [name for name in stored if ("esm2" in name) == with_esm]
+    assert len(chosen) == (1 if with_esm else 5)
+    for model, X, expected in map(stored.get, chosen):
+        results = model.predict(X)
+        if not isinstance(expected[0], Annotation):
+            measure = "accuracy" if isinstance(expected[0], str) else "r2"
+            assert metrics.track_score(expected, results, measure=measure) > 0.98
+            continue
+        assert metrics.q3_score(expected, results) > 0.97
+        assert metrics.pair_f1_score(expected, results) > 0.9
+        assert results[0].tracks.keys() == expected[0].tracks.keys()
+        for name in expected[0].tracks.keys() - {"membrane"}:
+            np.testing.assert_allclose(results[0].tracks[name], expected[0].tracks[name], atol=0.05)
+
+
+def test_stored_tracks_still_read():
+    both, alone = load_dataset(STORED / "format3" / "tracks.jsonl")[1]
+    assert (len(both.tracks), len(both.pairs) > 0) == (4, True)
+    assert alone == Annotation(sequence="MKV", tracks={"rsa": [0.5, None, 1], "membrane": "-?B"})
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_an_old_model_has_todays_parameters_and_can_be_tuned(version, train):
+    annealer = joblib.load(STORED / f"format{version}" / "stack.joblib")
+    assert annealer.get_params().keys() == EnergyAnnealingPredictor().get_params().keys()
+    assert (annealer.min_probability_, annealer.track_kinds_) == (annealer.threshold_, {})
+    tuned = annealer.set_params(warm_start=True).fit(train[0], with_tracks(train[1]))
+    assert (len(tuned.track_kinds_), tuned.score(*train) > 0.85) == (4, True)
 
 
 @pytest.mark.parametrize("folder", sorted(STORED.glob("format*")), ids=lambda path: path.name)

@@ -141,6 +141,7 @@ class EnergyAnnealingPredictor(StatesMixin, WarmStartEstimator, Predictor):
 
     local_: Any
     sheet_: Any
+    energy_: str
     _last_fitted = "min_probability_"
     _rules: ClassVar[dict[str, Any]] = {
         "energy": tuple(VARIANTS),
