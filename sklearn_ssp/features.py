@@ -105,7 +105,7 @@ def make_features(sequences: Iterable[str], per_residue: Iterable[np.ndarray]) -
     return cells
 
 
-def list_proteins(X: Any) -> list[Any]:
+def proteins_of(X: Any) -> Iterable[Any]:
     """Each protein of `X` as it was given."""
     if isinstance(X, str | bytes) or hasattr(X, "reverse_complement"):  # Biopython's Seq too.
         raise InputError("X is a bare string: pass a list of sequences, such as [sequence]")
@@ -115,12 +115,12 @@ def list_proteins(X: Any) -> list[Any]:
         X = X[X.columns[0]]
     if isinstance(X, Mapping | Set) or not isinstance(X, Iterable):
         raise InputError(f"X must be a list, array or Series of sequences, not {type(X).__name__}")
-    return list(X)
+    return X
 
 
 def as_features(X: Any) -> list[Features]:
     """Read sequences, or the output of one or several feature steps."""
-    rows = [list(row) if _holds_cells(row) else [row] for row in list_proteins(X)]
+    rows = [list(row) if _holds_cells(row) else [row] for row in proteins_of(X)]
     proteins = []
     for position, row in enumerate(rows):
         try:

@@ -10,6 +10,7 @@ from sklearn_ssp.errors import InputError
 Track = str | np.ndarray
 KINDS = ("classes", "probability", "number", "angle")
 UNKNOWN_CLASS, NO_CLASS = "?", "-"
+_UNKNOWN_WORDS = (UNKNOWN_CLASS, "", "nan")  # NumPy makes the last of NaN among words.
 _ANGLES = ("phi", "psi", "omega")
 _LARGEST = float(np.finfo(np.float32).max)
 
@@ -55,7 +56,7 @@ def check_kinds(kinds: Mapping[str, str]) -> None:
 def split_unknown(labels: Any) -> tuple[np.ndarray, np.ndarray]:
     """One protein's known labels, and a mask of the residues that have them.
 
-    Unknown ones are ``?``, None, NaN or masked.
+    Unknown ones are ``?``, empty, None, NaN or masked.
     """
     if isinstance(labels, str):
         values = np.array(list(labels), dtype=str)
@@ -68,7 +69,7 @@ def split_unknown(labels: Any) -> tuple[np.ndarray, np.ndarray]:
     if values.ndim != 1:
         raise InputError(f"expected one value for each residue, not the shape {values.shape}")
     if values.dtype != object:
-        known = values != UNKNOWN_CLASS if values.dtype.kind == "U" else values == values
+        known = ~np.isin(values, _UNKNOWN_WORDS) if values.dtype.kind == "U" else values == values
         return values[known], known
     known = np.fromiter(map(_is_known, values), dtype=bool)
     if len({isinstance(value, str) for value in values[known]}) > 1:
@@ -78,7 +79,7 @@ def split_unknown(labels: Any) -> tuple[np.ndarray, np.ndarray]:
 
 def _is_known(value: Any) -> bool:
     if isinstance(value, str):
-        return value != UNKNOWN_CLASS
+        return value not in _UNKNOWN_WORDS
     if value is None or value is np.ma.masked:
         return False
     if np.ndim(value):

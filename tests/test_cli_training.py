@@ -56,7 +56,7 @@ def test_training_gives_the_recipes_model(recipe, data, pairs, unseen):
 def test_three_states_without_pairs_train_a_local_network(train):
     save_dataset([replace(one, pairs=None, states8=None) for one in train[1][:12]], "three.jsonl")
     result = ssp("train three.jsonl --recipe default -o mine.joblib")
-    assert (result.exit_code, "states alone" in result.stderr) == (0, True)
+    assert (result.exit_code, "no chain's pairs are known" in result.stderr) == (0, True)
     [found] = load_model("mine.joblib").predict(train[0][:1])
     assert (len(found), found.pairs, found.states8) == (len(train[0][0]), None, None)
 

@@ -3,6 +3,7 @@ from copy import copy
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -147,6 +148,16 @@ def test_a_fitted_student_goes_on_from_its_weights(teacher, unseen):
         for is_warm in (False, True)
     )
     assert warm.local_.score(*unseen) > cold.local_.score(*unseen) + 0.03
+    assert warm.min_probability_ == teacher.min_probability_ != cold.min_probability_
+
+
+def test_unlabelled_sequences_may_be_a_data_frames_column(teacher):
+    (X, y), more = toy_proteins(12, seed=5), toy_proteins(3, seed=6)[0]
+    first, second = (
+        distil(small_student(), [teacher], X, y, unlabelled=form, n_epochs=1).predict(X[:1])[0]
+        for form in (more, pd.DataFrame({"sequence": more}))
+    )
+    assert first == second
 
 
 def test_targets_blend_the_teachers_with_what_is_known():

@@ -109,7 +109,7 @@ def test_the_benchmarks_of_own_labels_and_of_tuning_run(esm, train, monkeypatch,
         save_dataset(with_tracks(train[1]), f"{name}.jsonl.gz")
     monkeypatch.syspath_prepend(ROOT / "benchmarks")
     own_labels, tuning = map(importlib.import_module, ["own_labels", "tuning"])
-    for name, value in {"SEEDS": [0], "N_TRAINING": 6, "N_TEST": 3}.items():
+    for name, value in {"SEEDS": [0], "N_TRAINING": 12, "N_TEST": 3}.items():
         monkeypatch.setattr(own_labels, name, value)
     monkeypatch.setattr("sys.argv", ["", "."])
     own_labels.main()

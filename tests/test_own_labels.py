@@ -9,10 +9,10 @@ import pytest
 from click.testing import CliRunner
 from sklearn.base import clone
 from sklearn.frozen import FrozenEstimator
-from sklearn.linear_model import LogisticRegression, Ridge, RidgeClassifier
+from sklearn.linear_model import LogisticRegression, Ridge, RidgeClassifier, RidgeCV
 from sklearn.model_selection import GridSearchCV, cross_val_predict
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from toys import charges, small_local
 
 from sklearn_ssp import (
@@ -64,7 +64,7 @@ def test_any_labels_come_back_in_their_own_form(form, table, train, unseen):
 
 
 @pytest.mark.parametrize("table", [None, LogisticRegression()], ids=type)
-@pytest.mark.parametrize("unknown", ["?", None, np.nan, pd.NA], ids=repr)
+@pytest.mark.parametrize("unknown", ["?", "", None, np.nan, pd.NA], ids=repr)
 def test_unknown_labels_teach_nothing_and_are_not_scored(unknown, table, train):
     X = train[0]
     y = [[unknown if k % 2 else int(flag) for k, flag in enumerate(own)] for own in flags(X)]
@@ -74,7 +74,7 @@ def test_unknown_labels_teach_nothing_and_are_not_scored(unknown, table, train):
     assert np.concatenate(model.predict_proba(charges(X))).max(axis=1).mean() > 0.9
 
 
-@pytest.mark.parametrize("table", [None, Ridge()], ids=type)
+@pytest.mark.parametrize("table", [None, Ridge(), RidgeCV()], ids=type)
 def test_numbers_of_any_scale_are_learned(table, train, unseen):
     def numbers(X):
         return [np.where(np.arange(len(own)) % 5, 5000 + 300 * own, np.nan) for own in flags(X)]
@@ -136,6 +136,26 @@ def test_bad_labels_are_refused_with_the_proteins_position(kind, second, cause):
         kind().fit(["MK", "MKV"], [[0, 0], second])
 
 
+def test_the_auc_refuses_labels_of_other_classes(train):
+    X = train[0]
+    model = ResidueClassifier(n_epochs=1).fit(X, strings(X))
+    for scored in (model, ResidueRegressor(n_epochs=1).fit(X, flags(X))):
+        with pytest.raises(InputError, match="labels of those"):
+            SCORERS["residue_auc"](scored, X, flags(X))
+
+
+@pytest.mark.parametrize("table", [None, make_pipeline(StandardScaler(), LogisticRegression())])
+def test_weights_decide_between_labels_that_disagree(table, train):
+    X = train[0]
+    both = charges([*X, *X]), [*flags(X), *(~own for own in flags(X))]
+    model = ResidueClassifier(table, random_state=0)
+    for weights, expected in (([9, 1], 1), ([1, 9], 0)):
+        model.fit(*both, sample_weight=np.repeat(weights, len(X)))
+        assert model.score(charges(X), flags(X)) == expected
+    with pytest.raises(InputError, match="one number for each protein"):
+        model.fit(*both, sample_weight=both[1])
+
+
 def test_a_warm_start_keeps_the_classes_and_what_was_learned(train, unseen):
     X = train[0]
     model = ResidueClassifier(random_state=0).fit(X, strings(X)).set_params(warm_start=True)
@@ -152,6 +172,10 @@ def test_the_command_writes_the_labels_as_a_track(train, tmp_path, monkeypatch):
     Path("a.fasta").write_text(">a\nAKAAKA\n")
     assert CliRunner().invoke(main, "predict a.fasta --model m.joblib -o a.csv").exit_code == 0
     assert pd.read_csv("a.csv")["labels"].tolist() == [0, 1, 0, 0, 1, 0]
+    joblib.dump(ResidueClassifier(random_state=0).fit(train[0], flags(train[0])), "m.joblib")
+    Path("a.jsonl").write_text('{"sequence": "AKAK", "tracks": {"labels": [0, 1, 1, 1]}}')
+    table = CliRunner().invoke(main, "evaluate a.jsonl --model m.joblib").stdout
+    assert table.split()[-2:] == ["labels_accuracy", "0.750"]
 
 
 @pytest.mark.parametrize("labels", ["010101", "SSTTST", "BBEEBE", "--SSSS", "BBBBB-", [0] * 6])

@@ -10,7 +10,7 @@ import pytest
 from click.testing import CliRunner
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
-from sklearn.model_selection import cross_val_score
+from sklearn.model_selection import GridSearchCV, cross_val_score
 from toys import charges, small_local, small_stack, with_tracks
 
 from sklearn_ssp import Annotation, InputError, load_model, metrics
@@ -63,17 +63,30 @@ def test_a_warm_start_is_reproducible_and_changes_no_other_model(fitted, train, 
     assert first.score(*unseen) > fitted.score(*unseen) - 0.05
 
 
-def test_clones_start_where_the_first_warm_fit_did(train):
+def test_clones_start_from_a_loaded_model_and_from_no_fit_of_the_users(train):
     shipped = load_model(pairs=False).set_params(warm_start=True, n_epochs=1)
     with pytest.raises(NotFittedError):
         clone(shipped).predict(X[:1])
     scores = cross_val_score(shipped, X[:8], Y[:8], cv=2)
     assert scores.min() > 0.65
     # A clone of the tuned model must not have seen its test fold.
-    tuned = pickle.loads(pickle.dumps(shipped.fit(X[:8], Y[:8])))
+    tuned = shipped.fit(X[:8], Y[:8])
     assert cross_val_score(tuned, X[:8], Y[:8], cv=2, n_jobs=2).tolist() == scores.tolist()
-    own = small_local(warm_start=True).fit(*train)
+    # Nor may a clone of the user's own fit.
+    own = small_local().fit(*train).set_params(warm_start=True)
     assert clone(own).fit(*train).predict(X[:1])[0] == own.predict(X[:1])[0]
+
+
+def test_a_search_can_compare_a_warm_start_with_a_cold_one():
+    shipped = pickle.loads(pickle.dumps(load_model(pairs=False))).set_params(n_epochs=1)
+    search = GridSearchCV(shipped, {"warm_start": [False, True]}, cv=2).fit(X[:6], Y[:6])
+    cold, warm = search.cv_results_["mean_test_score"]
+    assert warm > cold + 0.1
+
+
+def test_a_warm_start_of_the_networks_alone_is_refused():
+    with pytest.raises(ValueError, match="set warm_start on the annealer"):
+        load_model().set_params(local__warm_start=True).fit(X[:4], Y[:4])
 
 
 def test_tracks_without_new_labels_survive_and_new_ones_are_added(train, unseen):
@@ -97,8 +110,11 @@ def test_what_cannot_go_on_is_refused_and_loses_nothing(train):
         model.fit(charges(X), y)
     with pytest.raises(InputError, match="'Z' is not among the model's classes"):
         model.fit(["MK"], [Annotation(tracks={"membrane": "Z-"})])
-    with pytest.raises(ValueError, match="keeps window at 7, not 9"):
-        model.set_params(window=9).fit(X, y)
+    with pytest.raises(InputError, match="no scored residue to fit, and no track"):
+        deepcopy(model).set_params(tracks=None).fit(["MK"], [Annotation(tracks={"new": "ab"})])
+    for name, value in {"window": 9, "n_estimators": 3, "n_states": 8}.items():
+        with pytest.raises(ValueError, match=f"keeps {name} at ., not {value}"):
+            deepcopy(model).set_params(**{name: value}).fit(X, y)
     assert model.predict(X[:2]).tolist() == before
 
 

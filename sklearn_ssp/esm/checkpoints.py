@@ -83,6 +83,8 @@ def _is_repository(model: PathLike) -> bool:
 
 def check_name(model: PathLike, folder: PathLike | None) -> None:
     """Catch a mistyped name without asking the network."""
+    if not published_name(model) and os.path.isfile(model):
+        raise InputError(f"{model} is a file: name the folder that holds it and its config.json")
     if published_name(model) or is_folder(model) or _is_repository(model):
         return
     if folder and os.sep in str(model):  # With the weights elsewhere, a path need no longer exist.

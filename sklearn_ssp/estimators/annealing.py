@@ -102,7 +102,7 @@ class EnergyAnnealingPredictor(StatesMixin, WarmStartEstimator, Predictor):
         holds out about that share and fits the networks once.
     warm_start : bool, default=False
         Let the fitted networks go on from their weights, and keep the energy, the calibration and
-        the cuts. Clones do so too.
+        the cuts. The clones of a model from `load_model` go on from its weights too.
     random_state : int, optional
     n_jobs : int, default=-1
         Threads to use, all cores by default. Results do not depend on it.
@@ -218,6 +218,13 @@ class EnergyAnnealingPredictor(StatesMixin, WarmStartEstimator, Predictor):
             raise TypeError("local is a pair network: pass it as sheet")
         if not isinstance(_unfrozen(self.sheet), TwoWindowSheetClassifier | None):
             raise TypeError(f"sheet must be a TwoWindowSheetClassifier, not {self.sheet!r}")
+        for part in () if self.warm_start else (self.local, self.sheet):
+            if (
+                isinstance(part, WarmStartEstimator)
+                and part.warm_start
+                and not part.starting_point()
+            ):
+                raise ValueError(f"{part!r} has no weights: set warm_start on the annealer itself")
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fit both networks, then the energy and the calibration on their held-out outputs."""

@@ -83,7 +83,8 @@ class LocalSSClassifier(StatesMixin, NetworkEstimator):
     mutation_rate : float, default=0.05
         The share of residues that training swaps for similar ones.
     warm_start : bool, default=False
-        Go on from the fitted weights, and keep what they have learned. Clones do so too.
+        Go on from the fitted weights, and keep what they have learned. The clones of a model from
+        `load_model` do so too.
     warm_start_rate : float, default=0.05
         A warm start's learning rate, as a share of `learning_rate`. Higher ones learn more from the
         new labels, and forget more.
@@ -237,10 +238,18 @@ class LocalSSClassifier(StatesMixin, NetworkEstimator):
     def _tune(self, data: TrainingSet) -> Self:
         """Part of each target is the present estimate, and all of it where there is no label."""
         n_states = self.head_["n_states"] or self._count_states(data.labels)
-        self._check_shape({"hidden_size": self.hidden_size})
+        shape = {"hidden_size": self.hidden_size}
+        shape |= (
+            {"n_states": int(self.n_states)}
+            if self.head_["n_states"] and self.n_states != "auto"
+            else {}
+        )
+        self._check_shape(shape, len(self.networks_))
         tuned = copy(self)  # A fit that fails must not lose the model.
         tuned.head_ = self.head_ | {"n_states": n_states}
         tuned.tasks_ = describe_tasks(self.tracks, data.labels, self.tasks_)
+        if not any(one.scored.any() or one.tracks.keys() & tuned.tasks_ for one in data.labels):
+            raise InputError("there is no scored residue to fit, and no track")
         network, estimates = tuned._network(), self.predict_estimates(data.proteins)
         targets = [
             Targets(blended_tables(true_tables(label, network.tasks), own, OWN_SHARE), None, weight)

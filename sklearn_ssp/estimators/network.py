@@ -50,6 +50,7 @@ class NetworkEstimator(WarmStartEstimator, Predictor):
     width: int
     context: bool
     hidden_size: int
+    n_estimators: int
     n_epochs: int
     batch_size: int
     learning_rate: float
@@ -90,10 +91,11 @@ class NetworkEstimator(WarmStartEstimator, Predictor):
         self.scaling_ = fit_scaling([protein.per_residue for protein in proteins])
         self.trunk_ = self._trunk(_FEATURE_ENCODING if width and is_wide else _PAPER_ENCODING)
 
-    def _check_shape(self, head: dict[str, Any]) -> None:
+    def _check_shape(self, head: dict[str, Any], n_members: int) -> None:
         """Weights can go on only in a network of their own shape."""
-        fitted = self.trunk_ | self.head_
-        for name, value in (self._trunk(self.trunk_["encoding_size"]) | head).items():
+        fitted = self.trunk_ | self.head_ | {"n_estimators": n_members}
+        wanted = self._trunk(self.trunk_["encoding_size"]) | {"n_estimators": self.n_estimators}
+        for name, value in (wanted | head).items():
             if fitted.get(name, value) != value:
                 raise ValueError(f"a warm start keeps {name} at {fitted[name]}, not {value}")
 

@@ -8,6 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from sklearn.utils.validation import check_is_fitted
 
 from sklearn_ssp.alphabet import STATES, encode_sequence
+from sklearn_ssp.annotation import Annotation
 from sklearn_ssp.errors import InputError
 from sklearn_ssp.estimators.base import (
     NUMBER,
@@ -23,8 +24,13 @@ from sklearn_ssp.potentials.tables import Geometry, Tables, invert, measure, mou
 from sklearn_ssp.potentials.units import check_angstroms
 from sklearn_ssp.progress import progress_bar
 from sklearn_ssp.runtime.parallel import parallel_map
+from sklearn_ssp.tracks import list_labels
 
 _HALF_WIDTH = 4  # A residue's features are those of its neighbours this far to each side.
+_NO_COORDINATES = (
+    "y holds no coordinates. Fit ThreadingPotentials on unrelated chains that have them (the key "
+    "'ca' of a dataset), and put it in your pipeline as FrozenEstimator(potentials)"
+)
 
 
 class _Template(NamedTuple):
@@ -123,6 +129,10 @@ class ThreadingPotentials(FeatureStepMixin, ProteinEstimator, auto_wrap_output_k
 
     def _fit(self, X: Any, y: Any) -> tuple[list[Features], np.ndarray, dict[int, _Template]]:
         """Returns the proteins, their clusters, and the templates by index, in random order."""
+        if not any(
+            isinstance(one, Annotation) and one.coordinates is not None for one in list_labels(y)
+        ):
+            raise InputError(_NO_COORDINATES)
         proteins, labels, *_ = self._begin_fit(X, y)
         templates = {}
         for k in self._new_rng().permutation(len(labels)).tolist():
@@ -139,11 +149,7 @@ class ThreadingPotentials(FeatureStepMixin, ProteinEstimator, auto_wrap_output_k
                 states = np.where(label.scored, label.state_codes, -1)
                 templates[k] = _Template(geometry, states)
         if not templates:
-            raise InputError(
-                "y holds no coordinates. Fit ThreadingPotentials on unrelated chains that have "
-                "them (the key 'ca' of a dataset), and put it in your pipeline as "
-                "FrozenEstimator(potentials)"
-            )
+            raise InputError(_NO_COORDINATES)
         tables, library = self._derive(list(templates.values()))
         self.short_range_, self.contact_ = tables.short_range, tables.contact
         self.burial_ = tables.burial

@@ -5,6 +5,7 @@ from copy import copy
 from typing import Any, ClassVar, Self
 
 import numpy as np
+from sklearn.utils.validation import check_is_fitted
 
 from sklearn_ssp.annotation import Annotation
 from sklearn_ssp.errors import InputError
@@ -43,6 +44,7 @@ class ResidueEstimator(WarmStartEstimator, Predictor):
     """A value for each residue, from the local network or from a table estimator."""
 
     estimator_: Any
+    _kind: ClassVar[str]
     _last_fitted = "estimator_"
     _rules: ClassVar[dict[str, Any]] = NetworkEstimator._rules | {"n_estimators": POSITIVE_COUNT}
 
@@ -94,17 +96,17 @@ class ResidueEstimator(WarmStartEstimator, Predictor):
         self.check_parameters()
         proteins, given = as_features(X), list_labels(y)
         labels, known = zip(*map_labels(split_unknown, given), strict=True) if given else ((), ())
-        check_lengths(proteins, list(known), "labels")
+        check_lengths(proteins, list(known))
         if not any(map(len, labels)):
             raise InputError("there is no known label to fit")
         is_warm, rng = self._resume(), self._new_rng()
         if is_warm and not (self.estimator is None and self._has_network()):
             raise ValueError("warm_start continues a network, and not a table estimator")
-        kind, tracks, attributes = self._as_tracks(given, labels, known, is_warm)
+        tracks, attributes = self._as_tracks(given, labels, known, is_warm)
         annotations = [Annotation(tracks={TRACK: track}) for track in tracks]
         data = read_training_set(proteins, annotations, sample_weight)
         if self.estimator is None:
-            attributes["estimator_"] = self._fit_network(data, kind, is_warm, rng)
+            attributes["estimator_"] = self._fit_network(data, is_warm, rng)
         else:
             table = make_table(data, *([own[k] for k in data.positions] for own in (labels, known)))
             attributes |= self._fit_table(self._adopt(self.estimator, rng), table, rng)
@@ -112,14 +114,20 @@ class ResidueEstimator(WarmStartEstimator, Predictor):
         return self
 
     def _fit_network(
-        self, data: TrainingSet, kind: str, is_warm: bool, rng: np.random.Generator
+        self, data: TrainingSet, is_warm: bool, rng: np.random.Generator
     ) -> LocalSSClassifier:
         settings = {k: v for k, v in self.get_params(deep=False).items() if k not in _OWN_SETTINGS}
         seed = int(rng.integers(2**31))
-        network = LocalSSClassifier(tracks={TRACK: kind}, random_state=seed, **settings)
+        network = LocalSSClassifier(tracks={TRACK: self._kind}, random_state=seed, **settings)
         if is_warm:
             network.start_from(self.estimator_)
         return data.fit(network).set_params(warm_start=False)
+
+    @property
+    def track_kinds_(self) -> dict[str, str]:
+        """Its results as a track, which is how files hold them."""
+        check_is_fitted(self)
+        return {TRACK: self._kind}
 
     def _has_network(self) -> bool:
         return isinstance(self.estimator_, LocalSSClassifier)
@@ -130,8 +138,8 @@ class ResidueEstimator(WarmStartEstimator, Predictor):
 
     def _as_tracks(
         self, given: list, labels: tuple, known: tuple, is_warm: bool
-    ) -> tuple[str, list[Track], dict[str, Any]]:
-        """The labels' kind, each protein's as a track, and the attributes that they fix."""
+    ) -> tuple[list[Track], dict[str, Any]]:
+        """Each protein's labels as a track, and the attributes that they fix."""
         raise NotImplementedError
 
     def _fit_table(self, template: Any, table: Table, rng: np.random.Generator) -> dict[str, Any]:

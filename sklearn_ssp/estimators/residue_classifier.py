@@ -42,11 +42,12 @@ class ResidueClassifier(ResidueEstimator):
     classes_: np.ndarray
     calibration_: np.ndarray | None
     gives_strings_: bool
+    _kind = "classes"
     metric = staticmethod(partial(track_score, measure="accuracy"))
 
     def _as_tracks(
         self, given: list, labels: tuple, known: tuple, is_warm: bool
-    ) -> tuple[str, list[Track], dict[str, Any]]:
+    ) -> tuple[list[Track], dict[str, Any]]:
         classes = _find_classes(labels, self.classes_ if is_warm else None)
         tracks: list[Track] = []
         for own, mask in zip(labels, known, strict=True):
@@ -54,7 +55,7 @@ class ResidueClassifier(ResidueEstimator):
             letters[mask] = _LETTERS[np.searchsorted(classes, own.astype(classes.dtype))]
             tracks.append("".join(letters.tolist()))
         as_strings = all(isinstance(one, str) for one in given)
-        return "classes", tracks, {"classes_": classes, "gives_strings_": as_strings}
+        return tracks, {"classes_": classes, "gives_strings_": as_strings}
 
     def _fit_table(self, template: Any, table: Table, rng: np.random.Generator) -> dict[str, Any]:
         classifier, calibration = fit_classifier(template, table, rng)

@@ -32,12 +32,13 @@ class ResidueRegressor(ResidueEstimator):
     [1.0, -1.0]
     """
 
+    _kind = "number"
     metric = staticmethod(partial(track_score, measure="r2"))
 
     def _as_tracks(
         self, given: list, labels: tuple, known: tuple, is_warm: bool
-    ) -> tuple[str, list[Track], dict[str, Any]]:
-        return "number", map_labels(as_numbers, given), {}
+    ) -> tuple[list[Track], dict[str, Any]]:
+        return map_labels(as_numbers, given), {}
 
     def _fit_table(self, template: Any, table: Table, rng: np.random.Generator) -> dict[str, Any]:
         return {"estimator_": fit_table(template, table)}

@@ -120,7 +120,8 @@ class TwoWindowSheetClassifier(NetworkEstimator):
     min_probability : float, optional
         `predict` reports only pairs above it. By default it is `threshold_`.
     warm_start : bool, default=False
-        Go on from the fitted weights, and keep what they have learned. Clones do so too.
+        Go on from the fitted weights, and keep what they have learned. The clones of a model from
+        `load_model` do so too.
     warm_start_rate : float, default=0.02
         A warm start's learning rate, as a share of `learning_rate`. Higher ones learn more from the
         new labels, and forget more.
@@ -283,7 +284,7 @@ class TwoWindowSheetClassifier(NetworkEstimator):
 
     def _tune(self, data: TrainingSet) -> Self:
         """Part of each target is the present estimate, and all of it where pairs are unknown."""
-        self._check_shape(self._head())
+        self._check_shape(self._head(), round(1 / self.shares_.max()))
         teaches = [
             bool(one.scored.any()) and (one.pairs is not None or self.state_weight > 0)
             for one in data.labels

@@ -58,13 +58,14 @@ def fit_table(template: Any, table: Table) -> Any:
     _group_inner_splits(estimator, table.groups)
     try:
         routed = bool(get_routing_for_object(estimator).consumes("fit", ["groups"]))
-    except NotImplementedError:  # It holds an estimator that supports no routing.
+    except (NotImplementedError, RecursionError):  # Some support no routing, and RidgeCV recurses.
         routed = False
     extra = {"groups": table.groups} if routed or has_fit_parameter(estimator, "groups") else {}
     if np.ptp(table.weights):
-        if not has_fit_parameter(estimator, "sample_weight"):
-            raise InputError(f"{type(estimator).__name__} takes no sample_weight")
-        extra["sample_weight"] = table.weights
+        step, final = estimator.steps[-1] if isinstance(estimator, Pipeline) else ("", estimator)
+        if not has_fit_parameter(final, "sample_weight"):
+            raise InputError(f"{type(final).__name__} takes no sample_weight")
+        extra[f"{step}__sample_weight".removeprefix("__")] = table.weights
     with config_context(enable_metadata_routing=routed), single_threaded_blas():
         return estimator.fit(table.rows, table.labels, **extra)
 

@@ -42,7 +42,7 @@ def read_training_set(X: Any, y: Any, sample_weight: Any) -> TrainingSet:
     proteins, given = as_features(X), list_labels(y)
     labels = as_annotations(given)
     _check_are_states([label for label in given if isinstance(label, str)])
-    check_lengths(proteins, labels, "states")
+    check_lengths(proteins, labels)
     for position, (protein, label) in enumerate(zip(proteins, labels, strict=True)):
         if not label.is_for(protein.sequence):
             raise InputError(f"y[{position}] holds another sequence than X[{position}]")
@@ -54,14 +54,14 @@ def read_training_set(X: Any, y: Any, sample_weight: Any) -> TrainingSet:
     return data._replace(weights=data.weights / data.weights.mean())
 
 
-def check_lengths(proteins: list[Features], labels: list[Any], unit: str) -> None:
+def check_lengths(proteins: list[Features], labels: list[Any]) -> None:
     if len(proteins) != len(labels):
         raise InputError(f"X has {len(proteins)} proteins and y has {len(labels)}")
     for position, (protein, label) in enumerate(zip(proteins, labels, strict=True)):
         if len(protein) != len(label):
             raise InputError(
                 f"X[{position}] has {len(protein)} residues and y[{position}] has "
-                f"{len(label)} {unit}"
+                f"{len(label)} labels"
             )
 
 

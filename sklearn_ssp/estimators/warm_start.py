@@ -5,41 +5,38 @@ from typing import Any, Self
 
 from sklearn_ssp.estimators.base import ProteinEstimator
 
-_START = "_start"
-
 
 class WarmStartEstimator(ProteinEstimator):
-    """With `warm_start`, a fitted estimator goes on from its weights, and so do its clones.
+    """With `warm_start`, a fitted estimator goes on from its weights.
 
-    Searches and cross-validation fit clones, which would otherwise begin from scratch. A clone
-    starts where the first warm fit did, and so knows nothing of the data that it will be tested on.
+    Searches and cross-validation fit clones. These know only a starting point: a loaded model, or
+    the one given to `start_from`. Weights from the user's own `fit` may have seen the test folds.
     """
 
     warm_start: bool
+    _start: Any = None
+    _is_start = False
 
     def start_from(self, fitted: Self) -> Self:
-        """Make the next `fit` go on from the weights of another estimator, which stays as it is."""
+        """Make `fit`, also that of clones, go on from another estimator, which stays as it is."""
         self._forget()
-        self.warm_start = True
-        self.__dict__[_START] = copy(fitted)
+        self.warm_start, self._start, self._is_start = True, copy(fitted), False
         return self
 
-    def _first_start(self) -> Self | None:
-        if _START in self.__dict__:
-            return self.__dict__[_START]
+    def mark_as_start(self) -> None:
+        """Make the present weights the starting point of clones, as `load_model` does."""
+        self._start, self._is_start = None, True
+
+    def starting_point(self) -> Self | None:
+        """The fitted estimator from which a clone with `warm_start` goes on, if there is one."""
         # No fit changes an array in place, so a shallow copy stays as it is.
-        return copy(self) if self.__sklearn_is_fitted__() else None
+        return copy(self) if self._is_start else self._start
 
     def _resume(self) -> bool:
         """Whether this fit is warm. If so, the attributes that it goes on from are in place."""
-        if not self.warm_start:
-            self.__dict__.pop(_START, None)
-            return False
-        start = self.__dict__[_START] = self._first_start()
-        if start is not None and not self.__sklearn_is_fitted__():
-            self.__dict__.update(
-                {key: one for key, one in vars(start).items() if key.endswith("_")}
-            )
+        self._start, self._is_start = self.starting_point() if self.warm_start else None, False
+        if self._start is not None and not self.__sklearn_is_fitted__():
+            self.__dict__.update({k: one for k, one in vars(self._start).items() if k[-1] == "_"})
         return self._is_warm()
 
     def _is_warm(self) -> bool:
@@ -47,13 +44,15 @@ class WarmStartEstimator(ProteinEstimator):
 
     def __sklearn_clone__(self) -> Self:
         fresh = super().__sklearn_clone__()
-        if self.warm_start:
-            vars(fresh)[_START] = self._first_start()
+        if (start := self.starting_point()) is not None:  # A search may set `warm_start` later.
+            fresh._start = start
         return fresh
 
     def __getstate__(self) -> dict[str, Any]:
         state = super().__getstate__()
-        return {key: one for key, one in state.items() if key != _START or self.warm_start}
+        if self.__sklearn_is_fitted__():  # A saved model holds one set of weights.
+            state.pop("_start", None)
+        return state
 
     def _migrate(self, state: dict[str, Any], version: int) -> None:
         if version < 3:

@@ -18,6 +18,8 @@ def match(y_true: Any, y_pred: Any, sample_weight: Any = None) -> list[Match]:
     """The truth, the prediction and the weight of each protein that has states and a weight."""
     everyone = line_up(as_annotations(y_true), as_annotations(y_pred), sample_weight)
     matches = [one for one in everyone if one[2] and one[0].states is not None]
+    if everyone and all(truth.states is None for truth, _, _ in everyone):
+        raise InputError("the labels hold tracks and no states: use metrics.track_scorer")
     if not any(truth.scored.any() for truth, _, _ in matches):
         raise InputError("there is no residue to score, or sample_weight is zero for all of them")
     return matches
@@ -39,14 +41,17 @@ def protein_weights(n_labels: int, n_predictions: int, sample_weight: Any) -> np
 
 
 def as_weights(sample_weight: Any, n_proteins: int) -> np.ndarray:
-    weights = (
-        np.ones(n_proteins) if sample_weight is None else np.array(np.ravel(sample_weight).tolist())
-    )
-    if weights.dtype.kind not in "biuf" or not np.isfinite(weights).all() or (weights < 0).any():
+    if sample_weight is None:
+        return np.ones(n_proteins)
+    try:
+        weights = np.ravel(sample_weight).astype(float)
+    except (TypeError, ValueError):
+        raise InputError("sample_weight must hold one number for each protein") from None
+    if not np.isfinite(weights).all() or (weights < 0).any():
         raise InputError("sample_weight must hold finite numbers that are not negative")
     if len(weights) != n_proteins:
         raise InputError(f"there are {n_proteins} proteins and {len(weights)} weights")
-    return weights.astype(float)
+    return weights
 
 
 def check_same_protein(position: int, truth: Annotation, prediction: Annotation) -> None:

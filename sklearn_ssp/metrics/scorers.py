@@ -5,10 +5,12 @@ from typing import Any
 
 from sklearn.metrics import make_scorer
 
+from sklearn_ssp.errors import InputError
 from sklearn_ssp.metrics.pairs import pair_f1_score, pair_mcc_score
 from sklearn_ssp.metrics.residues import auc_score, f_measure, mcc_score, q3_score, q8_score
 from sklearn_ssp.metrics.segments import sov_refine_score, sov_score
 from sklearn_ssp.metrics.tracks import ERRORS, track_score
+from sklearn_ssp.tracks import split_unknown
 
 
 @dataclass(frozen=True)
@@ -18,8 +20,10 @@ class _TrackScorer:
 
     def __call__(self, model: Any, X: Any, y: Any, sample_weight: Any = None) -> float:
         if self.track is None and self.measure == "auc":
-            if len(model.classes_) != 2:
-                raise ValueError(f"the AUC needs two classes, not {len(model.classes_)}")
+            classes = list(getattr(model, "classes_", ()))
+            labels = {one for own in y for one in split_unknown(own)[0].tolist()}
+            if len(classes) != 2 or not labels <= set(classes):
+                raise InputError("the AUC needs a classifier of two classes, and labels of those")
             found = [probabilities[:, 1] for probabilities in model.predict_proba(X)]
         else:
             found = model.predict(X)

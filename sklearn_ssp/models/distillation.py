@@ -14,10 +14,10 @@ from sklearn_ssp.errors import InputError
 from sklearn_ssp.estimators.annealing import EnergyAnnealingPredictor
 from sklearn_ssp.estimators.base import POSITIVE_COUNT, new_rng
 from sklearn_ssp.estimators.local import LocalSSClassifier
-from sklearn_ssp.estimators.parts import parts_of
+from sklearn_ssp.estimators.parts import is_fitted, parts_of
 from sklearn_ssp.estimators.results import has_pairs, require_pairs
 from sklearn_ssp.estimators.training_set import read_training_set
-from sklearn_ssp.features import as_features, list_proteins
+from sklearn_ssp.features import as_features, proteins_of
 from sklearn_ssp.model_selection import held_out_folds
 from sklearn_ssp.models.teachers import Teachers
 from sklearn_ssp.progress import progress_bar
@@ -27,6 +27,7 @@ from sklearn_ssp.runtime.lazy import Spool, mapped
 _SETTINGS = {"learning_rate": 0.004, "weight_decay": 0.05, "dropout": 0.0}
 _LOCAL_VARIATION, _SHEET_VARIATION = 0.15, 0.4  # Pair networks overfit far more easily.
 _PROTEINS_AT_ONCE = 200
+_FEWEST_TO_RECALIBRATE = 100
 
 
 def distil(
@@ -47,8 +48,9 @@ def distil(
     ----------
     student : EnergyAnnealingPredictor
         Its local network needs ``second_stage=False``, and `n_states` 8 or "auto", as in the
-        recipe "default". With `warm_start`, a fitted one goes on from its weights. Its `cv` gives
-        the share of the clusters that are held out, to calibrate the result.
+        recipe "default". Its `cv` gives the share of the clusters that are held out, to calibrate
+        the result. With `warm_start`, a fitted one goes on from its weights, and keeps its
+        calibration of pairs unless a hundred chains are held out.
     teachers : list of fitted models
         Annealers with eight states, alone or in pipelines. They also teach those of the student's
         tracks that they predict. If the last one reads an `ESMEmbedder`'s features alone, the
@@ -67,19 +69,22 @@ def distil(
     _check_student(student)
     if isinstance(unlabelled, str | PathLike):
         raise InputError("unlabelled takes sequences: for a file, pass read_fasta(path)")
-    teaching, student = Teachers(teachers, shares), clone(student)
-    given = list_proteins(X)
+    teaching, start, student = Teachers(teachers, shares), student, clone(student)
+    if start.warm_start and is_fitted(start):
+        student.start_from(start)
+    given = list(proteins_of(X))
     data = read_training_set(given, y, None)
     require_pairs(data.labels)
     rng = new_rng(student.random_state)
     held = data.take(held_out_folds(data.clusters(), student.cv, rng)[0])
     members = data.without(held.positions)
+    is_new = not (student.warm_start and student.starting_point())
     members.fit(student).set_params(warm_start=False)
 
     # The teachers' feature steps get what the user gave, which may be strings.
     examples = chain(
         zip((given[k] for k in members.positions), members.labels, strict=True),
-        ((one[1] if isinstance(one, tuple) else one, None) for one in unlabelled),
+        ((one[1] if isinstance(one, tuple) else one, None) for one in proteins_of(unlabelled)),
     )
     with TemporaryFile() as file:
         spool = Spool(file, _with_targets(examples, teaching, student))
@@ -93,9 +98,10 @@ def distil(
 
     # Variants and soft targets leave the networks underconfident.
     student.local_.calibrate(held.proteins, held.labels)
-    judges = held if any(map(has_pairs, held.labels)) else members
-    student.sheet_.calibrate(judges.proteins, judges.labels)
-    student.calibrate(held.proteins, held.labels)
+    if is_new or len(held.labels) >= _FEWEST_TO_RECALIBRATE:
+        judges = held if any(map(has_pairs, held.labels)) else members
+        student.sheet_.calibrate(judges.proteins, judges.labels)
+        student.calibrate(held.proteins, held.labels)
     student.held_out_ = held.positions
     return student
 

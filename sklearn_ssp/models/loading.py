@@ -13,10 +13,12 @@ from sklearn_ssp.estimators.parts import (
     adjust,
     is_fitted,
     last_step,
+    parts_of,
     unwrapped,
     with_last_step,
     without_pairs,
 )
+from sklearn_ssp.estimators.warm_start import WarmStartEstimator
 from sklearn_ssp.io.files import PathLike, read_bytes
 from sklearn_ssp.models.archive import read_archive
 from sklearn_ssp.models.recipes import SHIPPED
@@ -55,6 +57,9 @@ def load_model(
     model = _read_shipped(str(name)) if name in SHIPPED else _read_joblib(name)
     model = with_last_step(model, unwrapped if pairs else without_pairs)
     _check_predictor(last_step(model)[0], name)
+    for part in parts_of(model):
+        if isinstance(part, WarmStartEstimator) and is_fitted(part):
+            part.mark_as_start()
     if min_probability is not None:
         _set_min_probability(last_step(model)[0], min_probability)
     return adjust(model, pairs, n_jobs, **settings)

@@ -81,6 +81,7 @@ def _esm(name: str) -> StreamingPipeline:
         weight_decay=0.1,
         dropout=0.15,
         mutation_rate=0.0,
+        warm_start_rate=0.1,
         random_state=1,
     )
     sheet = TwoWindowSheetClassifier(

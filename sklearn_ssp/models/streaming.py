@@ -15,7 +15,7 @@ from sklearn_ssp.annotation import Annotation, object_array
 from sklearn_ssp.errors import InputError
 from sklearn_ssp.estimators.parts import adjust, embedders_of, last_step
 from sklearn_ssp.estimators.residue import TRACK
-from sklearn_ssp.features import as_column, as_features, list_proteins
+from sklearn_ssp.features import as_column, as_features, proteins_of
 
 _CHUNK_RESIDUES = 100_000
 _PROTEIN_OVERHEAD = 20  # What holding one more protein costs, in residues.
@@ -51,7 +51,10 @@ def _as_annotation(result: Any, sequence: str) -> Annotation:
         return result
     if isinstance(result, np.ndarray) and result.dtype.kind == "U":
         if len(letters := "".join(result.tolist())) != len(result):
-            raise InputError("a track holds letters or numbers, and this model's labels are words")
+            raise InputError(
+                "this model's labels are words, and a file holds a letter or a number for each "
+                "residue: use its predict in Python, or fit it to one-letter labels"
+            )
         result = letters
     return Annotation(sequence=as_features([sequence])[0].sequence, tracks={TRACK: result})
 
@@ -80,7 +83,7 @@ class StreamingPipeline(Pipeline):
 
 def pieces_of(X: Any, model: Any) -> Iterator[np.ndarray]:
     """`X` in pieces whose features the model can hold at once. Strings stay strings."""
-    rows = list_proteins(X)
+    rows = list(proteins_of(X))
     proteins = as_features(rows)
     for chunk in _chunks(zip(rows, proteins, strict=True), _chunk_size(model)):
         given, read = zip(*chunk, strict=True)
