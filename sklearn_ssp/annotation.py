@@ -207,7 +207,8 @@ def _read_states(states: Any, letters: str) -> str:
 
 def check_probabilities(values: np.ndarray, name: str) -> None:
     """Refuse NaN, and numbers outside 0 to 1."""
-    if (wrong := values[~((values >= 0) & (values <= _MOST_PROBABLE))]).size:
+    if values.size and not (values.min() >= 0 and values.max() <= _MOST_PROBABLE):
+        wrong = values[~((values >= 0) & (values <= _MOST_PROBABLE))]
         raise InputError(f"{name} must be numbers from 0 to 1, not {wrong[0]:g}")
 
 

@@ -233,14 +233,36 @@ def paired_run(sites: np.ndarray, i: int, j: int) -> tuple[int, int]:
 
 
 @step
-def _closes_turn(sites: np.ndarray, links: np.ndarray, i: int, j: int) -> bool:
-    """Whether pairing i with j leaves some pair with no unpaired site between its ends."""
-    first, last = paired_run(sites, i, j)
-    for site in range(first, last + 1):
-        for slot in range(sites[site]["degree"]):
-            if first <= partner(links, np.int64(sites[site]["links"][slot]), site) <= last:
-                return True
-    return first <= j <= last
+def _closes_a_turn(sites: np.ndarray, links: np.ndarray, link: int) -> bool:
+    """Whether the link would leave some pair with no unpaired site between its ends."""
+    for i in (np.int64(links[link]["i"]), np.int64(links[link]["j"])):
+        j = partner(links, link, i)
+        first, last = paired_run(sites, i, j)
+        if first <= j <= last:
+            return True
+        for site in range(first, last + 1):
+            for slot in range(sites[site]["degree"]):
+                if first <= partner(links, np.int64(sites[site]["links"][slot]), site) <= last:
+                    return True
+    return False
+
+
+@step
+def _evict_crossing(
+    sites: np.ndarray,
+    links: np.ndarray,
+    weights: np.ndarray,
+    rules: Rules,
+    journal: np.ndarray,
+    link: int,
+) -> float:
+    change = 0.0
+    for near in around(sites, np.int64(links[link]["i"]), LADDER_REACH):
+        for slot in range(1, -1, -1):
+            held = np.int64(sites[near]["links"][slot])
+            if held != NONE and _crosses(links, held, link):
+                change += unpair(sites, links, weights, rules, journal, held, np.bool_(False))
+    return change
 
 
 @step
@@ -254,9 +276,9 @@ def pair_up(
 ) -> float:
     """Add a pair, evicting those that clash with it. Does nothing if there is no room."""
     ends = (np.int64(links[link]["i"]), np.int64(links[link]["j"]))
+    if rules.possible_sheets and _closes_a_turn(sites, links, link):
+        return 0.0
     for i in ends:
-        if rules.possible_sheets and _closes_turn(sites, links, i, partner(links, link, i)):
-            return 0.0
         first, second = np.int64(sites[i]["links"][0]), np.int64(sites[i]["links"][1])
         if second != NONE and not (
             _clashes(links, rules, first, link, i) or _clashes(links, rules, second, link, i)
@@ -269,11 +291,7 @@ def pair_up(
             if held != NONE and _clashes(links, rules, held, link, i):
                 change += unpair(sites, links, weights, rules, journal, held, np.bool_(False))
     if rules.possible_sheets:
-        for near in around(sites, ends[0], LADDER_REACH):
-            for slot in range(1, -1, -1):
-                held = np.int64(sites[near]["links"][slot])
-                if held != NONE and _crosses(links, held, link):
-                    change += unpair(sites, links, weights, rules, journal, held, np.bool_(False))
+        change += _evict_crossing(sites, links, weights, rules, journal, link)
     for i in ends:
         change += _set_state(sites, weights, journal, i, np.int64(STRAND))
     return change + _toggle(sites, links, weights, journal, link)

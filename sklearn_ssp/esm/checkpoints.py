@@ -83,7 +83,7 @@ def _is_repository(model: PathLike) -> bool:
 
 def check_name(model: PathLike, folder: PathLike | None) -> None:
     """Catch a mistyped name without asking the network."""
-    if not published_name(model) and os.path.isfile(model):
+    if not published_name(model) and os.path.isfile(str(model)):
         raise InputError(f"{model} is a file: name the folder that holds it and its config.json")
     if published_name(model) or is_folder(model) or _is_repository(model):
         return

@@ -35,7 +35,7 @@ from sklearn_ssp.nn.tasks import Classes, Task, make_task
 from sklearn_ssp.nn.training import Schedule, Start, train
 from sklearn_ssp.nn.trunk import Trunk
 from sklearn_ssp.runtime.lazy import mapped
-from sklearn_ssp.runtime.parallel import map_in_groups, single_threaded_blas
+from sklearn_ssp.runtime.parallel import map_in_groups
 
 _MIN_FOLDS = 4
 _NEW_OUTPUT_RATE = 0.03
@@ -231,9 +231,11 @@ class LocalSSClassifier(StatesMixin, NetworkEstimator):
         return train(objective, stacked, np.arange(len(order)), _SECOND_SCHEDULE, rng)[0]
 
     def _state_logits(self, weights: Weights, inputs: Proteins, members: Sequence[int]) -> list:
-        forward = self._network().forward
-        with single_threaded_blas():
-            return [forward(Pass(weights, inputs.batch([k])))[STATES_TASK] for k in members]
+        def of_group(group: list[int]) -> list[np.ndarray]:
+            run = Pass(weights, inputs.batch(group))
+            return np.split(self._network().forward(run)[STATES_TASK], run.batch.bounds[1:-1])
+
+        return map_in_groups(of_group, members, 1, size=lambda k: len(inputs.codes[k]))
 
     def _tune(self, data: TrainingSet) -> Self:
         """Part of each target is the present estimate, and all of it where there is no label."""

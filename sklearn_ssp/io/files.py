@@ -66,6 +66,13 @@ class _NamedStream:
     def __init__(self, stream: IO[bytes], name: PathLike) -> None:
         self._stream, self._name = stream, name
 
+    def write(self, content: Any) -> int:
+        try:  # A context manager would take longer than most writes.
+            return self._stream.write(content)
+        except OSError as error:
+            error.filename = self._name
+            raise
+
     def __getattr__(self, attribute: str) -> Any:
         value = getattr(self._stream, attribute)
         return errors_named(self._name)(value) if callable(value) else value

@@ -1,8 +1,9 @@
 """The one-window network: a trunk, and outputs for each of its tasks."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import accumulate, pairwise
-from typing import NamedTuple
 
 import numpy as np
 
@@ -18,12 +19,17 @@ Tables = Mapping[str, np.ndarray]  # One protein's targets or estimates, by the 
 _SECOND_WINDOW, _SECOND_HIDDEN = 15, 16
 
 
-class LocalNetwork(NamedTuple):
+@dataclass(frozen=True)
+class LocalNetwork:
     trunk: Trunk
     hidden_size: int
     tasks: dict[str, Task]
 
-    @property
+    @cached_property
+    def n_outputs(self) -> int:
+        return sum(task.n_outputs for task in self.tasks.values())
+
+    @cached_property
     def columns(self) -> dict[str, slice]:
         """Each task's outputs."""
         ends = accumulate((task.n_outputs for task in self.tasks.values()), initial=0)
@@ -34,10 +40,9 @@ class LocalNetwork(NamedTuple):
         return weight_name.startswith("output." if self.hidden_size else "hidden.")
 
     def forward(self, run: Pass) -> dict[str, np.ndarray]:
-        size = sum(task.n_outputs for task in self.tasks.values())
-        outputs = self.trunk.project(run, self.hidden_size or size)
+        outputs = self.trunk.project(run, self.hidden_size or self.n_outputs)
         if self.hidden_size:
-            outputs = run.dense("output", run.rectify(outputs), size)
+            outputs = run.dense("output", run.rectify(outputs), self.n_outputs)
         return {name: np.ascontiguousarray(outputs[:, own]) for name, own in self.columns.items()}
 
     def objective(self, targets: Sequence[Tables], weights: Sequence[float]) -> Objective:
@@ -45,8 +50,7 @@ class LocalNetwork(NamedTuple):
 
     def extend(self, weights: Weights, earlier: "LocalNetwork") -> tuple[Weights, Weights]:
         """Fit a network's weights to more tasks. Returns them, and masks of the new outputs."""
-        extended, is_new = dict(weights), {}
-        size = sum(task.n_outputs for task in self.tasks.values())
+        extended, is_new, size = dict(weights), {}, self.n_outputs
         for name in filter(self.is_output, weights):
             extended[name] = np.zeros((*weights[name].shape[:-1], size), dtype=np.float32)
             is_new[name] = np.ones(size, dtype=bool)
@@ -70,18 +74,18 @@ def tasks_objective(
     weights: Sequence[float],
 ) -> Objective:
     """The sum of the tasks' losses. A protein teaches only what it has targets for."""
+    of_proteins = np.fromiter(weights, dtype=np.float32)
 
     def of_shard(run: Pass, shard: Sequence[int], _: np.ndarray) -> Loss:
-        own, lengths = [targets[k] for k in shard], np.diff(run.batch.bounds)
-        of_rows = np.array([weights[k] for k in shard], dtype=np.float32).repeat(lengths)
-        losses, gradients = zip(
-            *(
-                _task_loss(tasks[name], outputs, [one.get(name) for one in own], lengths, of_rows)
-                for name, outputs in forward(run).items()
-            ),
-            strict=True,
-        )
-        return sum(losses), np.hstack(gradients) if len(tasks) > 1 else gradients[0]
+        own, lengths = [targets[k] for k in shard], run.batch.bounds[1:] - run.batch.bounds[:-1]
+        of_rows = of_proteins.take(shard).repeat(lengths)
+        total, gradients = 0.0, []
+        for name, outputs in forward(run).items():
+            tables = [one.get(name) for one in own]
+            loss, gradient = _task_loss(tasks[name], outputs, tables, lengths, of_rows)
+            total += loss
+            gradients.append(gradient)
+        return total, np.hstack(gradients) if len(tasks) > 1 else gradients[0]
 
     return of_shard
 
@@ -89,10 +93,9 @@ def tasks_objective(
 def _task_loss(
     task: Task, outputs: np.ndarray, tables: list, lengths: np.ndarray, weights: np.ndarray
 ) -> Loss:
-    unknown = np.float32("nan")
     targets = np.concatenate(
         [
-            np.full((length, task.n_outputs), unknown) if table is None else table
+            np.full((length, task.n_outputs), np.nan, "f4") if table is None else table
             for table, length in zip(tables, lengths.tolist(), strict=True)
         ]
     )

@@ -31,8 +31,7 @@ def _allowed_loss(logits: np.ndarray, allowed: np.ndarray, weights: np.ndarray) 
             right += gradient[i, k] * allowed[i, k]
         loss -= weights[i] * np.log(right)
         for k in range(logits.shape[1]):
-            gradient[i, k] -= gradient[i, k] * allowed[i, k] / right
-            gradient[i, k] *= weights[i]
+            gradient[i, k] = weights[i] * (gradient[i, k] - gradient[i, k] * allowed[i, k] / right)
     return loss, gradient
 
 

@@ -116,7 +116,15 @@ def map_in_groups(
     limit = min(_GROUP_RESIDUES, sizes.sum() / (2 * _count_workers(n_jobs)))
     starts = np.flatnonzero(np.diff((sizes.cumsum() - sizes) // limit, prepend=-1)).tolist()
     groups = [list(items[start:stop]) for start, stop in pairwise([*starts, len(items)])]
-    results = parallel_map(lambda group: list(function(group)), groups, n_jobs)
+
+    def of_group(group: list) -> list:
+        return list(function(group))
+
+    if uses_other_processes() or len(groups) < 2:
+        results = parallel_map(of_group, groups, n_jobs)
+    else:
+        with thread_map(n_jobs) as map_tasks:
+            results = list(map_tasks(of_group, groups))
     return [result for group in results for result in group]
 
 
