@@ -13,10 +13,16 @@ from sklearn_ssp.alphabet import STATES, STATES8
 from sklearn_ssp.annotation import Annotation, as_annotations, object_array
 from sklearn_ssp.errors import InputError
 from sklearn_ssp.estimators.base import FLAG, POSITIVE_COUNT, StatesMixin
-from sklearn_ssp.estimators.network import OWN_SHARE, Job, NetworkEstimator
+from sklearn_ssp.estimators.network import Job, NetworkEstimator
 from sklearn_ssp.estimators.rehearsal import rehearsal_proteins
 from sklearn_ssp.estimators.results import annotate, in_three_states
-from sklearn_ssp.estimators.targets import Targets, allowed_states, blended_tables, true_tables
+from sklearn_ssp.estimators.targets import (
+    ESTIMATES_SHARE,
+    Targets,
+    allowed_states,
+    blended_tables,
+    true_tables,
+)
 from sklearn_ssp.estimators.track_choice import check_choice, describe_tasks
 from sklearn_ssp.estimators.training_set import TrainingSet
 from sklearn_ssp.features import Features
@@ -254,7 +260,11 @@ class LocalSSClassifier(StatesMixin, NetworkEstimator):
             raise InputError("there is no scored residue to fit, and no track")
         network, estimates = tuned._network(), self.predict_estimates(data.proteins)
         targets = [
-            Targets(blended_tables(true_tables(label, network.tasks), own, OWN_SHARE), None, weight)
+            Targets(
+                blended_tables(true_tables(label, network.tasks), own, ESTIMATES_SHARE),
+                None,
+                weight,
+            )
             for label, own, weight in zip(data.labels, estimates, data.weights, strict=True)
         ]
         rehearsed = rehearsal_proteins(data.proteins, self._new_rng())

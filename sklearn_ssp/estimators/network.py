@@ -28,7 +28,6 @@ from sklearn_ssp.progress import fraction_bar
 from sklearn_ssp.runtime.lazy import mapped
 from sklearn_ssp.runtime.parallel import count_threads, parallel_map
 
-OWN_SHARE = 0.5  # Of a warm start's targets, the share that is the network's own earlier estimate.
 _PAPER_ENCODING, _FEATURE_ENCODING = 3, 32
 # With fewer activations in a step, threads lose more to the interpreter lock than they gain.
 _WORTH_THREADS = 50_000

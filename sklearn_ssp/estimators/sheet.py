@@ -19,7 +19,6 @@ from sklearn_ssp.energy.terms import EXTENDED_RULES
 from sklearn_ssp.errors import InputError
 from sklearn_ssp.estimators.base import COUNT, FLAG, NUMBER, POSITIVE_COUNT, PROBABILITY, or_none
 from sklearn_ssp.estimators.network import (
-    OWN_SHARE,
     Job,
     NetworkEstimator,
     fit_scaling,
@@ -29,8 +28,7 @@ from sklearn_ssp.estimators.results import as_pairs, has_pairs, in_three_states,
 from sklearn_ssp.estimators.targets import (
     LikelyPairs,
     Targets,
-    allowed_states,
-    blended_pairs,
+    pair_targets,
     true_pairs,
 )
 from sklearn_ssp.estimators.training_set import TrainingSet
@@ -50,7 +48,7 @@ from sklearn_ssp.pairing.calibration import (
 )
 from sklearn_ssp.pairing.dense import DenseNetwork
 from sklearn_ssp.pairing.listed import ListedNetwork
-from sklearn_ssp.pairing.network import SIDE_OUTPUTS, Ensemble, PairNetwork, PairTargets, Sampling
+from sklearn_ssp.pairing.network import Ensemble, PairNetwork, PairTargets, Sampling
 from sklearn_ssp.pairing.rows import can_pair
 from sklearn_ssp.pairing.scorer import PairScorer
 from sklearn_ssp.runtime.lazy import mapped
@@ -238,7 +236,7 @@ class TwoWindowSheetClassifier(NetworkEstimator):
         self._fit_trunk(proteins, is_wide=not is_listed)
         rng = self._new_rng()
         estimates = None if self.teacher is None else self._teachers_pairs(data, rng)
-        inputs, targets = self._inputs(proteins), _targets(data.labels, data.weights, estimates)
+        inputs, targets = self._inputs(proteins), pair_targets(data.labels, data.weights, estimates)
         members = np.arange(len(proteins)) if self.state_weight or self.teacher else with_pairs
         served = np.ones((1, 2), dtype=bool) if self.joint else np.eye(2, dtype=bool)
         jobs = [Job(self._objective(inputs, targets, own), members) for own in served]
@@ -297,7 +295,7 @@ class TwoWindowSheetClassifier(NetworkEstimator):
         rehearsed = rehearsal_proteins(data.proteins, self._new_rng())
         proteins, weights = data.proteins + rehearsed, [*data.weights, *[1.0] * len(rehearsed)]
         labels = data.labels + self.map_scorers(draw_states, rehearsed)
-        targets = _targets(labels, weights, present.likely_pairs(proteins))
+        targets = pair_targets(labels, weights, present.likely_pairs(proteins))
         return self.fit_targets(proteins, targets, **self._warm_settings())
 
     def fit_targets(
@@ -435,21 +433,6 @@ class TwoWindowSheetClassifier(NetworkEstimator):
             return Annotation(decode_states(states), pairs, sequence=protein.sequence)
 
         return object_array(self.map_scorers(predict_one, proteins))
-
-
-def _targets(
-    labels: list[Annotation], weights: Any, estimates: Sequence[LikelyPairs] | None
-) -> list[Targets]:
-    """The true pairs, or else soft targets in which the estimates have a share."""
-    share = np.array([OWN_SHARE])
-    return [
-        Targets(
-            {STATES_TASK: allowed_states(label, SIDE_OUTPUTS)},
-            true_pairs(label) if estimates is None else blended_pairs(label, [estimates[k]], share),
-            weight,
-        )
-        for k, (label, weight) in enumerate(zip(labels, weights, strict=True))
-    ]
 
 
 def _within_reach(protein: Features) -> tuple[np.ndarray, np.ndarray]:

@@ -1,7 +1,7 @@
 """From labels, and from teachers' estimates, to what the networks are trained to output."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,7 +12,11 @@ from sklearn_ssp.estimators.results import pair_rows
 from sklearn_ssp.features import Features
 from sklearn_ssp.nn.local import STATES_TASK, Tables
 from sklearn_ssp.nn.tasks import Task
+from sklearn_ssp.pairing.network import SIDE_OUTPUTS
 from sklearn_ssp.pairing.sampling import PairLabels, make_pair_labels
+
+# Of a soft target whose label is known: the share of a teacher, or of the untuned network.
+ESTIMATES_SHARE = 0.5
 
 
 class LikelyPairs(NamedTuple):
@@ -94,6 +98,21 @@ def blended_pairs(
     values = [share * one.probabilities for share, one in zip(shares, estimates, strict=True)]
     values.append(np.full(len(truth), 1 - shares.sum()))
     return make_pair_labels(_in_sheet(label), rows, np.concatenate(values))
+
+
+def pair_targets(
+    labels: list[Annotation], weights: Any, estimates: Sequence[LikelyPairs] | None
+) -> list[Targets]:
+    """The true pairs, or else soft targets in which the estimates have a share."""
+    share = np.array([ESTIMATES_SHARE])
+    return [
+        Targets(
+            {STATES_TASK: allowed_states(label, SIDE_OUTPUTS)},
+            true_pairs(label) if estimates is None else blended_pairs(label, [estimates[k]], share),
+            weight,
+        )
+        for k, (label, weight) in enumerate(zip(labels, weights, strict=True))
+    ]
 
 
 def _in_sheet(label: Annotation) -> np.ndarray:
