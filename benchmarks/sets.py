@@ -1,6 +1,7 @@
 """The data sets by name: from a folder, or else from their publishers and the lists of chains."""
 
 import csv
+import gzip
 import sys
 import tarfile
 from dataclasses import replace
@@ -9,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import orjson
 
 from sklearn_ssp import Annotation, datasets
 from sklearn_ssp.datasets.downloads import download
@@ -30,6 +32,14 @@ class Sets(NamedTuple):
         if self.folder:
             return datasets.load_dataset(*(self.folder / f"{name}.jsonl.gz" for name in names))
         return as_dataset(label for name in names for label in fetch(name))
+
+    def with_records(self, name):
+        """Each chain of a set, and its JSON record, which may say more than an annotation holds."""
+        labels = self.load(name)[1]
+        if not self.folder:
+            return [(label, {}) for label in labels]
+        with gzip.open(self.folder / f"{name}.jsonl.gz") as lines:
+            return list(zip(labels, map(orjson.loads, lines), strict=True))
 
     def proteome(self):
         """The path of E. coli's FASTA file."""

@@ -1,6 +1,6 @@
 """Running ESM-2 on one sequence, a layer at a time."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
 
 import numpy as np
@@ -61,22 +61,30 @@ class Encoder:
     def _start(self, graph: bytes) -> onnxruntime.InferenceSession:
         return _start_session(graph, self._provider, _products_overflow())
 
-    def __call__(self, sequence: str, heads: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def __call__(
+        self, sequence: str, heads: np.ndarray, extra_layers: Sequence[int] = ()
+    ) -> tuple[np.ndarray, np.ndarray]:
         """Each residue's embedding, and the maps of the sorted `heads`, numbered across layers.
 
+        The outputs of `extra_layers`, which count from 1, follow the last one's in each row.
         A map holds 255 * sqrt(attention) in bytes, with a row and column for each end's token.
         """
         tokens = [_START, *(TOKENS.get(letter, _UNKNOWN) for letter in sequence), _END]
         x = self._table[None, tokens]
         maps = np.empty((len(heads), len(tokens), len(tokens)), dtype=np.uint8)
+        earlier = {}
         for layer, session in enumerate(self._layers):
             x, *both = session.run(None, {"x": x})
+            if layer + 1 in extra_layers:
+                earlier[layer + 1] = x
             query, key = (part.reshape(len(tokens), self.n_heads, -1) for part in both)
             for slot in np.flatnonzero(heads // self.n_heads == layer):
                 head = heads[slot] % self.n_heads
                 inputs = {"query": query[None, :, head], "key": key[None, :, head]}
                 maps[slot] = self._maps.run(None, inputs)[0]
-        return self._output.run(None, {"x": x})[0][0, 1:-1], maps
+        # Normalising the earlier ones alike keeps their few huge values within half precision.
+        outputs = np.concatenate([x, *(earlier[layer] for layer in extra_layers)])
+        return np.hstack(self._output.run(None, {"x": outputs})[0][:, 1:-1]), maps
 
 
 def _frequencies(checkpoint: Checkpoint) -> np.ndarray:

@@ -28,7 +28,8 @@ class ProfileHead:
     def __call__(self, protein: Features) -> np.ndarray:
         """Probabilities of shape (length, 20)."""
         head, codes = self._head, encode_sequence(protein.sequence)
-        x = protein.per_residue @ head["dense.weight"].T + head["dense.bias"]
+        last_layer = protein.per_residue[:, : self._table.shape[1]]
+        x = last_layer @ head["dense.weight"].T + head["dense.bias"]
         x *= ndtr(x)
         x = (x - x.mean(axis=1)[:, None]) / np.sqrt(x.var(axis=1)[:, None] + self._epsilon)
         x = x * head["layer_norm.weight"] + head["layer_norm.bias"]

@@ -63,7 +63,8 @@ def load_screen(name: str) -> Screen:
 
 
 def log_paired(probe: np.ndarray, embeddings: np.ndarray) -> np.ndarray:
-    return log_expit(embeddings @ probe[:-1] + probe[-1])
+    last_layer = embeddings[:, : len(probe) - 1]
+    return log_expit(last_layer @ probe[:-1] + probe[-1])
 
 
 @vector_kernel

@@ -1,9 +1,10 @@
 """`ESMEmbedder`: features from the ESM-2 protein language models."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
 from itertools import chain, islice
+from numbers import Integral
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -46,6 +47,8 @@ class ESMEmbedder(FeatureStepMixin, Estimator):
         Hugging Face's usual cache. A saved model holds a folder's full path.
     weights : path, optional
         A folder with a copy of that model, to use instead.
+    extra_layers : tuple of int, default=()
+        Earlier layers, counted from 1, whose embeddings follow the last layer's.
     pairs : bool, default=True
         Also list likely pairs, with features from the attention maps. Only the published models
         list any.
@@ -94,6 +97,7 @@ class ESMEmbedder(FeatureStepMixin, Estimator):
         model: PathLike = "esm2-35m",
         *,
         weights: PathLike | None = None,
+        extra_layers: Sequence[int] = (),
         pairs: bool = True,
         precision: str = "auto",
         provider: str = _CPU,
@@ -103,12 +107,19 @@ class ESMEmbedder(FeatureStepMixin, Estimator):
     ) -> None:
         self.model = model
         self.weights = weights
+        self.extra_layers = extra_layers
         self.pairs = pairs
         self.precision = precision
         self.provider = provider
         self.cache = cache
         self.n_jobs = n_jobs
         self.verbose = verbose
+
+    def check_parameters(self) -> None:
+        super().check_parameters()
+        layers = self.extra_layers
+        if not (isinstance(layers, Sequence) and all(isinstance(k, Integral) for k in layers)):
+            raise ValueError(f"extra_layers must be a tuple of layers' numbers, not {layers!r}")
 
     def fit(self, X: Any = None, y: Any = None) -> Self:
         """Check the parameters, and note which weights they name."""
@@ -150,19 +161,20 @@ class ESMEmbedder(FeatureStepMixin, Estimator):
         published = checkpoint.is_published
         pairs, suits_int8 = published and bool(self.pairs), published and self.provider == _CPU
         quantised = self.precision == "int8" or (self.precision == "auto" and suits_int8)
-        cache = None
+        layers, cache = tuple(map(int, self.extra_layers)), None
+        if not all(0 < layer < checkpoint.n_layers for layer in layers):
+            raise ValueError(f"extra_layers must be from 1 to {checkpoint.n_layers - 1}: {layers}")
         if self.cache is not None:
             name = checkpoint.model if published else "other"
-            cache = FeatureCache(self.cache, name, (checkpoint.identity, quantised, pairs))
+            cache = FeatureCache(self.cache, name, (checkpoint.identity, quantised, pairs, layers))
         known = {one: cache.read(one) if cache else None for one in dict.fromkeys(sequences)}
         missing = [sequence for sequence, protein in known.items() if protein is None]
         if missing:
             with LOADING:
                 encoder = _load(checkpoint, quantised, self.provider)
             screen = load_screen(checkpoint.model) if pairs else None
-            embed = partial(
-                _embed, encoder, screen, np.float16 if quantised or cache else np.float32
-            )
+            dtype = np.float16 if quantised or cache else np.float32
+            embed = partial(_embed, partial(encoder, extra_layers=layers), screen, dtype)
             known |= self._embed_all(embed, missing, cache)
         return as_column(known[sequence] for sequence in sequences)
 
@@ -199,6 +211,7 @@ class ESMEmbedder(FeatureStepMixin, Estimator):
 
     def _migrate(self, state: dict[str, Any], version: int) -> None:
         super()._migrate(state, version)
+        state.setdefault("extra_layers", ())
         if _is_relative(state["cache"]):  # The folder that it meant is not known.
             state["cache"] = None
         if "keeps_features_" in state:  # It was fitted, perhaps before `fit` noted the model.

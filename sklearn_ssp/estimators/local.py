@@ -327,7 +327,7 @@ class LocalSSClassifier(StatesMixin, NetworkEstimator):
         """How the fitted networks learn each track, by its name. That of the states is empty."""
         letters = {len(STATES): STATES, len(STATES8): STATES8}.get(self.head_["n_states"])
         states: dict[str, Task] = {STATES_TASK: Classes(letters)} if letters else {}
-        return states | {name: make_task(task) for name, task in self.tasks_.items()}
+        return states | {name: make_task(name, task) for name, task in self.tasks_.items()}
 
     @property
     def track_kinds_(self) -> dict[str, str]:

@@ -98,7 +98,8 @@ def _can_teach(model: Any) -> bool:
 def _profile_head(teacher: Any) -> ProfileHead | None:
     for embedder in embedders_of(teacher):
         checkpoint = find_checkpoint(embedder.model, embedder.weights)
-        is_alone = checkpoint.width == last_step(teacher)[0].n_residue_features_
+        width = checkpoint.width * (1 + len(embedder.extra_layers))
+        is_alone = width == last_step(teacher)[0].n_residue_features_
         if is_alone and checkpoint.read("lm_head."):
             return ProfileHead(checkpoint)
     return None

@@ -10,10 +10,12 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from scipy.special import expit
 
+from sklearn_ssp.alphabet import decode_states
 from sklearn_ssp.errors import InputError
+from sklearn_ssp.nn import membrane
 from sklearn_ssp.nn.kernels import softmax
 from sklearn_ssp.nn.losses import Loss, cross_entropy, logistic_loss, squared_loss
-from sklearn_ssp.tracks import UNKNOWN_CLASS, Track, as_numbers
+from sklearn_ssp.tracks import NO_CLASS, UNKNOWN_CLASS, Track, as_numbers
 
 MOST_CLASSES = 256
 
@@ -58,6 +60,15 @@ class Classes(NamedTuple):
 
     def decode(self, estimates: np.ndarray) -> str:
         return "".join(map(self.letters.__getitem__, estimates.argmax(axis=1).tolist()))
+
+
+class Membrane(Classes):
+    """Classes that are decoded into segments."""
+
+    def decode(self, estimates: np.ndarray) -> str:
+        probabilities = np.zeros((len(estimates), len(membrane.LETTERS)))
+        probabilities[:, list(map(membrane.LETTERS.index, self.letters))] = estimates
+        return decode_states(membrane.best_segments(probabilities), membrane.LETTERS)
 
 
 class Probability(NamedTuple):
@@ -165,6 +176,8 @@ def are_alike(task: Task, other: Task | None) -> bool:
     return type(task) is type(other) and (not isinstance(task, Classes) or task == other)
 
 
-def make_task(description: dict) -> Task:
-    settings = dict(description)
+def make_task(name: str, description: dict) -> Task:
+    settings, letters = dict(description), set(description.get("letters", ""))
+    if name == "membrane" and {NO_CLASS} <= letters <= set(membrane.LETTERS):
+        return Membrane(settings["letters"])
     return _TASKS[settings.pop("kind")](**settings)

@@ -1,0 +1,72 @@
+"""From each residue's probabilities to membrane segments that can exist."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sklearn_ssp.nn.segments import best_labels
+
+LETTERS = "-BHS"
+_NONE, _STRAND, _HELIX, _SIGNAL = range(len(LETTERS))
+_SHORTEST, _LONGEST = np.array([1, 6, 12, 12]), np.array([2**31, 20, 45, 70])
+# What a segment must gain in log-probability, since its residues' estimates err together.
+_COSTS = np.array([0.0, 0.0, 2.0, 2.0])
+_BARREL_COST = 10.0
+# Three chains of four strands make one barrel. Only the mitochondrial porins have an odd number.
+_BARREL_SIZES = (4, 8, 10, 12, 14, 16, 18, 19, 20)
+
+
+class _Grammar(NamedTuple):
+    """Labels for `best_labels`, of which several may stand for one letter."""
+
+    letters: np.ndarray
+    steps: list[tuple[int, int]]
+    first: list[int]
+    last: list[int]
+
+
+def _barrel() -> _Grammar:
+    """Label 2k is the k-th strand and 2k + 1 the loop after it, so that the labels count."""
+    most = _BARREL_SIZES[-1]
+    letters = np.array([_SIGNAL, _NONE, *[_STRAND, _NONE] * (most + 1)])
+    steps = [(label, label + 1) for label in range(len(letters) - 1)]
+    steps.append((len(letters) - 1, 2 * most))  # Larger barrels grow by two strands at a time.
+    return _Grammar(
+        letters, steps, [0, 1, 2], [2 * n + end for n in _BARREL_SIZES for end in (0, 1)]
+    )
+
+
+_HELICAL = _Grammar(
+    np.array([_SIGNAL, _NONE, _HELIX]), [(0, 1), (1, 2), (2, 1)], [0, 1, 2], [0, 1, 2]
+)
+_BARREL = _barrel()
+
+
+def best_segments(probabilities: np.ndarray) -> np.ndarray:
+    """Each residue's index in `LETTERS`, which are also the columns of `probabilities`.
+
+    A signal peptide comes only first. A chain crosses the membrane with helices or as a barrel.
+    """
+    with np.errstate(divide="ignore"):
+        gains = np.log(probabilities, dtype=np.float64)
+    total, letters = _best_in(_HELICAL, gains)
+    # Strands cannot gain more than this, so most chains are spared the larger search.
+    if np.maximum(gains[:, _STRAND] - gains[:, _NONE], 0).sum() > _BARREL_COST:
+        as_barrel, with_strands = _best_in(_BARREL, gains)
+        if as_barrel - _BARREL_COST > total:
+            return with_strands
+    return letters
+
+
+def _best_in(grammar: _Grammar, gains: np.ndarray) -> tuple[float, np.ndarray]:
+    letters, labels = grammar.letters, np.arange(len(grammar.letters))
+    transitions = np.where(labels[:, None] == labels, 0, -np.inf)
+    before, after = np.transpose(grammar.steps)
+    transitions[before, after] = -_COSTS[letters[after]]
+    gains = np.take(gains, letters, axis=1)
+    gains[0] -= np.where(np.isin(labels, grammar.first), _COSTS[letters], np.inf)
+    gains[-1, ~np.isin(labels, grammar.last)] = -np.inf
+    places = np.arange(len(gains))
+    earliest = np.maximum(places[:, None] + 1 - _LONGEST[letters], 0)
+    path = best_labels(gains, transitions, _SHORTEST[letters], earliest)
+    return gains[places, path].sum() + transitions[path[:-1], path[1:]].sum(), letters[path]
