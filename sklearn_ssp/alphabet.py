@@ -9,6 +9,14 @@ from sklearn_ssp.errors import InputError
 AMINO_ACIDS = "ARNDCQEGHILKMFPSTWYV"
 UNKNOWN = len(AMINO_ACIDS)
 MAX_LENGTH = 100_000
+# The accessible area of which `rsa` is a share, in square angstroms: the theoretical maxima of
+# Tien et al. (2013).
+LARGEST_AREA: dict[str, float] = {
+    "A": 129.0, "R": 274.0, "N": 195.0, "D": 193.0, "C": 167.0,
+    "Q": 225.0, "E": 223.0, "G": 104.0, "H": 224.0, "I": 197.0,
+    "L": 201.0, "K": 236.0, "M": 224.0, "F": 240.0, "P": 159.0,
+    "S": 155.0, "T": 172.0, "W": 285.0, "Y": 263.0, "V": 174.0,
+}  # fmt: skip
 
 STATES = "HEC"
 HELIX, STRAND, COIL = range(3)

@@ -127,9 +127,10 @@ def test_csv_has_a_column_for_each_track_and_keeps_text_as_text():
     tracks = {"rsa": [0.25, None, 1], "=side": "-?,", "n": '="a'}
     results = [Annotation("CCC", sequence="MKV", tracks=tracks), Annotation("C", sequence="M")]
     write_predictions(results, "a.csv")
-    table = pd.read_csv("a.csv", keep_default_na=False).iloc[:, -3:].to_dict("list")
+    table = pd.read_csv("a.csv", keep_default_na=False).iloc[:, -4:].to_dict("list")
     assert table == {
         "rsa": ["0.25", "", "1.0", ""],
+        "asa": ["56.0", "", "174.0", ""],
         "'=side": ["-", "", ",", ""],
         "track_n": ["'=", '"', "a", ""],
     }

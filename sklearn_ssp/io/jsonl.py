@@ -12,6 +12,7 @@ from sklearn_ssp.alphabet import DIRECTIONS, STATES, STATES8, check_sequence, re
 from sklearn_ssp.annotation import Annotation, check_probabilities
 from sklearn_ssp.errors import InputError
 from sklearn_ssp.io.files import PathLike, read_lines
+from sklearn_ssp.io.precision import rounded
 from sklearn_ssp.topology import Pair, find_sheets
 from sklearn_ssp.tracks import Track
 
@@ -168,7 +169,10 @@ def format_jsonl(annotation: Annotation) -> bytes:
     for key, field in _ARRAY_KEYS.items():
         if (array := getattr(annotation, field)) is not None:
             record[key] = np.ascontiguousarray(array if key == "ca" else array.round(_DECIMALS))
-    record["tracks"] = annotation.tracks or None
+    tracks = annotation.tracks
+    if annotation.probabilities is not None:  # A prediction. Labels keep all their digits.
+        tracks = {name: rounded(name, track) for name, track in tracks.items()}
+    record["tracks"] = tracks or None
     known = {key: value for key, value in record.items() if value is not None}
     return orjson.dumps(known, option=orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_APPEND_NEWLINE)
 

@@ -6,10 +6,11 @@ from itertools import zip_longest
 import numpy as np
 import orjson
 
-from sklearn_ssp.alphabet import STATES, STATES8
+from sklearn_ssp.alphabet import AMINO_ACIDS, LARGEST_AREA, STATES, STATES8, encode_sequence
 from sklearn_ssp.annotation import Annotation
 from sklearn_ssp.errors import InputError
 from sklearn_ssp.io.layouts import as_file, full_name, require
+from sklearn_ssp.io.precision import rounded
 from sklearn_ssp.tracks import NO_CLASS, UNKNOWN_CLASS, Track
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
@@ -23,6 +24,8 @@ _COLUMNS = [
         for title in (f"partner{k}", f"direction{k}", f"p[partner{k}]")
     ),
 ]
+_NETSURFP_COLUMNS = ("rsa", "asa", "phi", "psi", "disorder")
+_AREA_OF_CODE = np.array([*map(LARGEST_AREA.__getitem__, AMINO_ACIDS), np.nan])
 
 
 def format_csv(annotations: Iterable[Annotation]) -> Iterator[bytes]:
@@ -30,12 +33,26 @@ def format_csv(annotations: Iterable[Annotation]) -> Iterator[bytes]:
     tracks: list[str] | None = None
     for annotation in annotations:
         if tracks is None:
-            yield _titles(tracks := list(annotation.tracks))
+            yield _titles(tracks := _in_order(_track_columns(annotation)))
         if extra := annotation.tracks.keys() - tracks:
             raise InputError(f"the first protein lacks the track {min(extra)!r}: write jsonl")
         yield _rows(annotation, tracks)
     if tracks is None:
         yield _titles([])
+
+
+def _track_columns(annotation: Annotation) -> dict[str, Track]:
+    """Its tracks, and the accessible area that follows from `rsa`."""
+    columns = {name: rounded(name, track) for name, track in annotation.tracks.items()}
+    if isinstance(rsa := columns.get("rsa"), np.ndarray) and "asa" not in columns:
+        letters = require(annotation, "csv", "sequence").encode("ascii", "replace").upper()
+        columns["asa"] = (rsa * _AREA_OF_CODE[encode_sequence(letters.decode())]).round(1)
+    return columns
+
+
+def _in_order(names: Iterable[str]) -> list[str]:
+    place = {name: k for k, name in enumerate(_NETSURFP_COLUMNS)}
+    return sorted(names, key=lambda name: (place.get(name, len(place)), name))
 
 
 def _titles(tracks: Sequence[str]) -> bytes:
@@ -55,7 +72,7 @@ def _word(text: str) -> str:
 
 def _rows(annotation: Annotation, tracks: Sequence[str]) -> bytes:
     """What is unknown is empty."""
-    length = len(annotation)
+    length, own = len(annotation), _track_columns(annotation)
     columns = (
         [_text(full_name(annotation))] * length,
         require(annotation, "csv", "sequence"),
@@ -65,7 +82,7 @@ def _rows(annotation: Annotation, tracks: Sequence[str]) -> bytes:
         annotation.states8 or "",
         _number_cells(annotation.probabilities8, length, len(STATES8)),
         _partner_cells(annotation),
-        *(_track_cells(annotation.tracks.get(name, "")) for name in tracks),
+        *(_track_cells(own.get(name, "")) for name in tracks),
     )
     return as_file(*map(",".join, zip_longest(*columns, fillvalue="")))
 
