@@ -1,16 +1,18 @@
 """Putting a `Drawing` on matplotlib's axes, or into SVG."""
 
+from collections.abc import Sequence
 from html import escape
 from typing import Any
 
 import numpy as np
 from matplotlib.ticker import MaxNLocator
 
-from sklearn_ssp.plot.shapes import COLOURS, Drawing
+from sklearn_ssp.plot.shapes import COLOURS, Drawing, Label, Shape, shortened
 
 _PIXELS_AN_INCH, _PIXELS_A_POINT = 96, 96 / 72
 _RULER_PIXELS, _EDGE_PIXELS = 34, 12
-_SELF_EVIDENT = ("coil", "faint")
+_SELF_EVIDENT = ("coil", "faint", "")
+_KEY_COLUMNS, _KEY_ROW_INCHES, _LABELS_INCHES = 5, 0.17, 1.0
 
 
 def new_axes(inches: tuple[float, float]) -> Any:
@@ -26,15 +28,21 @@ def _ruler(inches: float) -> MaxNLocator:
 def paint(drawing: Drawing, ax: Any, title: str | None) -> Any:
     from matplotlib.collections import LineCollection, PolyCollection
     from matplotlib.colors import to_rgba
-    from matplotlib.patches import Patch
 
     width, height = drawing.inches
+    key = _key_entries(drawing)
+    n_columns = _KEY_COLUMNS
+    if drawing.labels and key:  # Tracks bring any number of entries, of any length.
+        n_columns = max(1, int((width + 2) / (0.6 + 0.06 * max(len(one.kind) for one in key))))
     if ax is None:
-        ax = new_axes((max(width + 0.6, 4), height + (1.3 if drawing.residue_axes else 0.8)))
+        beside = 0.6 + _LABELS_INCHES * bool(drawing.labels)
+        further_rows = max(len(key) - 1, 0) // n_columns
+        around = (1.3 if drawing.residue_axes else 0.8) + _KEY_ROW_INCHES * further_rows
+        ax = new_axes((max(width + beside, 4), height + around))
     lines = [shape for shape in drawing.shapes if shape.width]
     polygons = [shape for shape in drawing.shapes if not shape.width]
     strokes, fills = (
-        [to_rgba(COLOURS[one.kind], one.opacity) for one in group] for group in (lines, polygons)
+        [to_rgba(one.ink, one.opacity) for one in group] for group in (lines, polygons)
     )
     styles: Any = ["--" if one.dashed else "-" for one in lines] or "-"
     widths = [one.width for one in lines] or 1
@@ -42,9 +50,8 @@ def paint(drawing: Drawing, ax: Any, title: str | None) -> Any:
     ax.add_collection(LineCollection(paths, colors=strokes, lw=widths, ls=styles, zorder=1))
     ax.add_collection(PolyCollection([one.points for one in polygons], fc=fills, lw=0, zorder=2))
     for x, y, text, colour, size in drawing.texts:
-        ax.text(
-            x, y, text, color=colour, size=size, ha="center", va="center_baseline", clip_on=True
-        )
+        centred = {"ha": "center", "va": "center_baseline"}
+        ax.text(x, y, text, color=colour, size=size, clip_on=True, parse_math=False, **centred)
     ax.set(xlim=drawing.x_limits, ylim=drawing.y_limits)
     for name, axis, inches in (("x", ax.xaxis, width), ("y", ax.yaxis, height)):
         axis.set(visible=name in drawing.residue_axes, major_locator=_ruler(inches))
@@ -53,22 +60,66 @@ def paint(drawing: Drawing, ax: Any, title: str | None) -> Any:
         ax.spines[["left", "right", "top"]].set_visible(False)
     else:
         ax.set(aspect="equal", frame_on=bool(drawing.residue_axes))
-    present = {shape.kind for shape in drawing.shapes}.difference(_SELF_EVIDENT)
-    if keys := [Patch(color=COLOURS[kind], label=kind) for kind in COLOURS if kind in present]:
-        # Under the ruler, however high the axes are.
-        below = {"loc": "upper center", "borderaxespad": 4.2 if drawing.residue_axes else 0.2}
-        ax.legend(
-            handles=keys, bbox_to_anchor=(0.5, 0), ncols=5, frameon=False, fontsize=8, **below
-        )
+    if drawing.labels:
+        _write_labels(ax, drawing.labels)
+    if key:
+        _add_key(ax, key, n_columns, under_ruler=bool(drawing.residue_axes))
     set_title(ax, title)
     return ax
+
+
+def _write_labels(ax: Any, labels: Sequence[Label]) -> None:
+    for y, text, side in labels:
+        is_left = side == "left"
+        ax.annotate(
+            text,
+            (0 if is_left else 1, y),
+            (-6 if is_left else 4, 0),
+            xycoords=ax.get_yaxis_transform(),
+            textcoords="offset points",
+            ha="right" if is_left else "left",
+            va="center_baseline",
+            size=9 if is_left else 7,
+            parse_math=False,
+        )
+
+
+def _key_entries(drawing: Drawing) -> list[Shape]:
+    """A shape of each kind that needs explaining: the fixed kinds, and then the tracks' own."""
+    found = {shape.kind: shape for shape in drawing.shapes if shape.kind not in _SELF_EVIDENT}
+    fixed = [found.pop(kind) for kind in COLOURS if kind in found]
+    return fixed + sorted(found.values(), key=lambda shape: (shape.width, shape.kind))
+
+
+def _add_key(ax: Any, entries: list[Shape], n_columns: int, under_ruler: bool) -> None:
+    from matplotlib.lines import Line2D
+    from matplotlib.patches import Patch
+
+    handles = [
+        Line2D([], [], color=one.ink, lw=one.width)
+        if one.colour and one.width
+        else Patch(color=one.ink)
+        for one in entries
+    ]
+    legend = ax.legend(
+        handles,
+        [" "] * len(handles),
+        loc="upper center",
+        bbox_to_anchor=(0.5, 0),
+        borderaxespad=4.2 if under_ruler else 0.2,  # The same, however high the axes are.
+        ncols=n_columns,
+        frameon=False,
+        fontsize=8,
+    )
+    # Given at once, a name with dollar signs is a formula, and one that starts with _ is dropped.
+    for text, entry in zip(legend.get_texts(), entries, strict=True):
+        text.set(text=entry.kind, parse_math=False)
 
 
 def set_title(ax: Any, title: str | None) -> None:
     """A name is text, whatever dollar signs it holds."""
     if title:
-        shown = title if len(title) <= 50 else f"{title[:47]}..."
-        ax.set_title(shown, fontsize=10, parse_math=False)
+        ax.set_title(shortened(title, 50), fontsize=10, parse_math=False)
 
 
 def to_svg(drawing: Drawing) -> str:
@@ -79,7 +130,7 @@ def to_svg(drawing: Drawing) -> str:
     parts = [f'<rect class="area" width="{size[0]:.0f}" height="{size[1]:.0f}"/>']
     for shape in sorted(drawing.shapes, key=lambda shape: not shape.width):
         points = " ".join(map(str, ((shape.points - origin) * scale).round(1).ravel().tolist()))
-        colour = COLOURS[shape.kind]
+        colour = shape.ink
         stroke = f'fill="none" stroke="{colour}" stroke-width="{shape.width * _PIXELS_A_POINT:.1f}"'
         attributes = [
             stroke if shape.width else f'fill="{colour}"',

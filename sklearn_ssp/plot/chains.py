@@ -1,8 +1,7 @@
 """Displays of one protein."""
 
-from collections.abc import Callable
-from dataclasses import replace
-from typing import Any, ClassVar, Self
+from collections.abc import Mapping, Sized
+from typing import Any, Self
 
 import numpy as np
 from matplotlib.colors import PowerNorm
@@ -12,12 +11,14 @@ from sklearn_ssp.errors import InputError
 from sklearn_ssp.estimators.annealing import EnergyAnnealingPredictor
 from sklearn_ssp.estimators.parts import last_step, unwrapped
 from sklearn_ssp.estimators.sheet import TwoWindowSheetClassifier
+from sklearn_ssp.estimators.track_choice import check_choice
+from sklearn_ssp.models import predict_stream
 from sklearn_ssp.plot.canvas import paint
 from sklearn_ssp.plot.display import Display
 from sklearn_ssp.plot.pair_map import draw_pair_map, pair_marks
-from sklearn_ssp.plot.shapes import Drawing
 from sklearn_ssp.plot.sheets import draw_sheets
 from sklearn_ssp.plot.track import draw_track
+from sklearn_ssp.tracks import KINDS, kind_of
 
 _MOST_CELLS_ACROSS = 250
 
@@ -31,18 +32,103 @@ def _one(annotation: Any) -> Annotation:
 def _alone(sequence: Any) -> list:
     if isinstance(sequence, list | tuple):
         raise InputError("a display takes one sequence, not a list")
+    if not isinstance(sequence, Sized):
+        raise InputError(f"a display takes a sequence, not {type(sequence).__name__}")
     return [sequence]
 
 
-class _AnnotationDisplay(Display):
-    _draw: ClassVar[Callable[[Annotation], Drawing]]
+def _predict_one(estimator: Any, sequence: Any, name: str | None) -> Annotation:
+    # The stream turns the results of a classifier or regressor of residues into a track.
+    [annotation] = predict_stream(estimator, [(name, one) for one in _alone(sequence)])
+    return annotation
+
+
+def _chosen_kinds(annotation: Annotation, choice: Any) -> dict[str, str]:
+    """The kind of each track to draw, from the top row to the bottom one."""
+    check_choice(choice)
+    tracks = annotation.tracks
+    own = {name: kind_of(name, [track]) for name, track in tracks.items()}
+    if choice == "auto":
+        return {name: own[name] for name in sorted(own, key=lambda n: (KINDS.index(own[n]), n))}
+    kinds = {}
+    for name in choice or ():
+        if not isinstance(name, str) or name not in tracks:
+            others = f"only {', '.join(map(repr, tracks))}" if tracks else "nor any other"
+            raise InputError(f"this annotation has no track {name!r:.40}, {others}")
+        kind = choice[name] if isinstance(choice, Mapping) else "auto"
+        kinds[name] = own[name] if kind == "auto" else kind
+        if (kinds[name] == "classes") != isinstance(tracks[name], str):
+            held = "classes" if own[name] == "classes" else "numbers"
+            raise InputError(f"the track {name!r} holds {held}, so its kind cannot be {kind!r}")
+    if annotation.states is None and not kinds:
+        raise InputError("there is nothing to draw: it has no states, and no track was chosen")
+    return kinds
+
+
+class TrackDisplay(Display):
+    """Helices and strands along the chain, with arcs between paired strands, and tracks below.
+
+    An arc is fainter where its pairs are less likely. Letters show in chains of up to 130 residues.
+
+    Parameters
+    ----------
+    annotation : Annotation
+    tracks : "auto", list, dict or None, default="auto"
+        The tracks to draw: all, those named and in that order, or none. A dict also gives each
+        one's kind: "classes", "probability", "number" or "angle".
+    """
+
+    def __init__(self, annotation: Annotation, *, tracks: Any = "auto") -> None:
+        self.annotation, self.tracks = _one(annotation), tracks
+
+    def plot(self, ax: Any = None) -> Self:
+        """Draw on `ax`, or on a new figure of a size that suits the chain."""
+        drawing = draw_track(self.annotation, _chosen_kinds(self.annotation, self.tracks))
+        self.ax_ = paint(drawing, ax, self.annotation.name)
+        return self
+
+    @classmethod
+    def from_predictions(
+        cls, annotation: Annotation, *, tracks: Any = "auto", ax: Any = None
+    ) -> Self:
+        """Draw a predicted or a true annotation."""
+        return cls(annotation, tracks=tracks).plot(ax)
+
+    @classmethod
+    def from_estimator(
+        cls,
+        estimator: Any,
+        sequence: Any,
+        *,
+        name: str | None = None,
+        tracks: Any = "auto",
+        ax: Any = None,
+    ) -> Self:
+        """Predict one protein, and draw it."""
+        annotation = _predict_one(estimator, sequence, name)
+        # Predicted values do not show that a track is a probability, but the model knows.
+        learned = getattr(last_step(estimator)[0], "track_kinds_", {})
+        if not isinstance(tracks, Mapping):
+            tracks = {
+                one: kind if learned.get(one, "classes") == "classes" else learned[one]
+                for one, kind in _chosen_kinds(annotation, tracks).items()
+            }
+        return cls(annotation, tracks=tracks).plot(ax)
+
+
+class TopologyDisplay(Display):
+    """Each sheet laid flat: arrows numbered in chain order, with a rung for each pair.
+
+    A dashed line joins partners that cannot lie side by side, as where a barrel closes. Strands
+    without a partner are left out.
+    """
 
     def __init__(self, annotation: Annotation) -> None:
         self.annotation = _one(annotation)
 
     def plot(self, ax: Any = None) -> Self:
         """Draw on `ax`, or on a new figure of a size that suits the chain."""
-        self.ax_ = paint(type(self)._draw(self.annotation), ax, self.annotation.name)
+        self.ax_ = paint(draw_sheets(self.annotation), ax, self.annotation.name)
         return self
 
     @classmethod
@@ -55,26 +141,7 @@ class _AnnotationDisplay(Display):
         cls, estimator: Any, sequence: Any, *, name: str | None = None, ax: Any = None
     ) -> Self:
         """Predict one protein, and draw it."""
-        return cls(replace(estimator.predict(_alone(sequence))[0], name=name)).plot(ax)
-
-
-class TrackDisplay(_AnnotationDisplay):
-    """Helices and strands along the chain, with arcs between paired strands and the confidence.
-
-    An arc is fainter where its pairs are less likely. Letters show in chains of up to 130 residues.
-    """
-
-    _draw = draw_track
-
-
-class TopologyDisplay(_AnnotationDisplay):
-    """Each sheet laid flat: arrows numbered in chain order, with a rung for each pair.
-
-    A dashed line joins partners that cannot lie side by side, as where a barrel closes. Strands
-    without a partner are left out.
-    """
-
-    _draw = draw_sheets
+        return cls(_predict_one(estimator, sequence, name)).plot(ax)
 
 
 class PairMapDisplay(Display):

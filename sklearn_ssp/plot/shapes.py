@@ -1,7 +1,7 @@
 """A picture as plain shapes, which both matplotlib and the report draw."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,6 +17,7 @@ COLOURS = {
     "parallel": "#E69F00",
     "unknown direction": "#000000",
     "faint": "#C8C8C8",
+    "unknown value": "#E8E8E8",
 }
 STATE_NAMES = {"H": "helix", "E": "strand", "C": "coil"}
 _CURVE_STEPS = np.linspace(0, 1, 23)[:, None]
@@ -26,11 +27,16 @@ class Shape(NamedTuple):
     """A filled polygon, or with a `width` (in points) a line."""
 
     points: Any
-    kind: str  # A key of COLOURS.
+    kind: str  # Its entry in the picture's key, if it has one.
     width: float = 0.0
     opacity: float = 1.0
     dashed: bool = False
     details: str = ""
+    colour: str = ""  # For a kind that is not in COLOURS.
+
+    @property
+    def ink(self) -> str:
+        return self.colour or COLOURS[self.kind]
 
 
 class Text(NamedTuple):
@@ -41,6 +47,14 @@ class Text(NamedTuple):
     size: float = 8.0
 
 
+class Label(NamedTuple):
+    """Text beside the plotting area: a row's name on the left, or its scale on the right."""
+
+    y: float
+    text: str
+    side: str
+
+
 class Drawing(NamedTuple):
     shapes: list[Shape]
     texts: list[Text]
@@ -48,10 +62,26 @@ class Drawing(NamedTuple):
     y_limits: tuple[float, float]  # From the bottom to the top.
     inches: tuple[float, float]
     residue_axes: str  # Which of "x" and "y" count residues.
+    labels: Sequence[Label] = ()
 
 
 def box(left: float, right: float, bottom: float, top: float) -> np.ndarray:
     return np.array([(left, bottom), (right, bottom), (right, top), (left, top)])
+
+
+def bars(heights: np.ndarray, base: float) -> np.ndarray:
+    """The outline of a bar for each residue."""
+    edges = np.arange(len(heights) + 1) + 0.5
+    return np.column_stack([edges.repeat(2), np.pad(heights.repeat(2), 1, constant_values=base)])
+
+
+def runs(mask: np.ndarray) -> np.ndarray:
+    """A row of start and stop for each run of True."""
+    return np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2)
+
+
+def shortened(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[: most - 3]}..."
 
 
 def arrow(tail: float, tip: float, half_width: float, head: float) -> np.ndarray:
