@@ -90,7 +90,10 @@ def _track_scores(
             continue
         pooled = pool_track(labels, predictions, name)
         for measure in MEASURES_OF_KIND[kinds.get(name) or pooled.kind(name)]:
-            statistic = pooled.statistic(measure)
+            try:
+                statistic = pooled.statistic(measure)
+            except InputError as error:
+                raise InputError(f"the track {name!r}: {error}") from None
             if np.isfinite(statistic.score(np.ones(len(truths)))):
                 yield f"{name}_{measure}", statistic
 
