@@ -53,19 +53,29 @@ def tarred():
     return stream.getvalue()
 
 
-def from_table(name):
-    return TABLE, Annotation("CHE", None, "MKX", f"{name}_001", "TGB", mask=[0, 1, 0])
+def from_table(name, **tracks):
+    label = Annotation("CHE", None, "MKX", f"{name}_001", "TGB", mask=[0, 1, 0], tracks=tracks)
+    return TABLE, label
+
+
+def from_fasta(text, name, sequence, **tracks):
+    return text.encode(), Annotation(sequence=sequence, name=name, tracks=tracks)
 
 
 PAIRS = [(0, 5, "antiparallel"), (1, 4, "antiparallel"), (2, 6)]
 CASES = {
     "cb513": from_table("cb513"),
-    "ts115": from_table("ts115"),
+    "ts115": from_table("ts115", disorder=[1, 0, 0]),
+    "caid3": from_fasta(">DP1\nMKUV\n-110\n", "DP1", "MKUV", disorder=[None, 1, 1, 0]),
+    "tmbed": from_fasta(
+        ">a|P1\nMK\n11\n>a|P11\nMKVLAGIW\nS2Hh1BbU\n", "a|P11", "MKVLAGIW", membrane="S-HH-BB?"
+    ),
     "netsurfp": (zipped(), Annotation("CHH", None, "MKV", "1abc_A", mask=[0, 1, 1])),
     "new364": (zipped(), Annotation("EC", None, "GG", "2abc_B", mask=[1, 1])),
     "rs126": (b"MKV\nCHH\n\n", Annotation("CHH", None, "MKV", "rs126_001")),
     "betasheet916": (tarred(), Annotation("EEECEEE", PAIRS, "VIBGYTK", "1abc_A", "EEBCEEB")),
 }
+MORE_FILES = {"blacklist.txt": b">b|P2\n>a|P1\n"}
 
 
 @pytest.fixture
@@ -80,13 +90,18 @@ def site(tmp_path, monkeypatch):
             if reply.status is None:
                 return
             self.send_response(reply.status)
-            self.send_header("Content-Length", str(len(site.content)))
+            content = MORE_FILES.get(self.path[1:], site.content)
+            self.send_header("Content-Length", str(len(content)))
             self.end_headers()
-            self.wfile.write(site.content[: len(site.content) - reply.n_lost])
+            self.wfile.write(content[: len(content) - reply.n_lost])
 
     def publish(name):
         site.content = CASES[name][0]
-        source = SOURCES[name]._replace(sha256=sha256(site.content).hexdigest())
+        more = [
+            (url, sha256(MORE_FILES[Path(url).name]).hexdigest())
+            for url, _ in SOURCES[name].more_files
+        ]
+        source = SOURCES[name]._replace(sha256=sha256(site.content).hexdigest(), more_files=more)
         monkeypatch.setitem(SOURCES, name, source)
 
     monkeypatch.setenv("no_proxy", "127.0.0.1")
@@ -106,7 +121,14 @@ def test_each_set_is_read_and_downloaded_once(site, name):
     for _ in range(2):
         X, y = getattr(datasets, f"fetch_{name}")(**site.options)
         assert (X.tolist(), y.tolist()) == ([CASES[name][1].sequence], [CASES[name][1]])
-    assert len(site.requests) == 1
+    assert len(site.requests) == (2 if name == "tmbed" else 1)
+
+
+def test_a_sets_second_file_is_checked_too(site, monkeypatch):
+    site.publish("tmbed")
+    monkeypatch.setitem(MORE_FILES, "blacklist.txt", b"")
+    with pytest.raises(OSError, match=r"blacklist\.txt .* wrong checksum"):
+        datasets.fetch_tmbed(**site.options)
 
 
 @pytest.mark.parametrize("fault", [{"status": 404}, {"n_lost": 5}, {"content": b"<html>Log in"}])

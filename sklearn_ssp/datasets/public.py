@@ -22,7 +22,8 @@ from sklearn_ssp.structure import annotate_structure
 class Source(NamedTuple):
     url: str
     sha256: str
-    read: Callable[[Path], Iterable[Annotation]]
+    read: Callable[..., Iterable[Annotation]]  # From the path of each file.
+    more_files: tuple[tuple[str, str], ...] = ()  # The address and the SHA-256 of each.
 
 
 _GITHUB = "https://raw.githubusercontent.com"
@@ -32,6 +33,7 @@ _FLIP = (
     "secondary_structure/splits.zip",
     "2e9bbbfd18a055bcac7edd4e059a6bf4bb35ca3ad8f8fa4fc3106422652a4726",
 )
+_TMBED = f"{_GITHUB}/BernhoferM/TMbed/e87e5dd49738766ad3952fe043c25996827c056d/data"
 SOURCES = {
     "cb513": Source(
         f"{_PS4}/cb513/CB513_HHblits.csv",
@@ -41,7 +43,7 @@ SOURCES = {
     "ts115": Source(
         f"{_PS4}/ts115/TS115_HHblits.csv",
         "4c1bc9ff1b83c4f26f1d7e3df9a5efaea3a450a5e1be34cc52b9c168774049b7",
-        partial(formats.read_netsurfp_table, name="ts115"),
+        partial(formats.read_netsurfp_table, name="ts115", with_disorder=True),
     ),
     "new364": Source(*_FLIP, partial(formats.read_flip_split, part="test")),
     "netsurfp": Source(*_FLIP, partial(formats.read_flip_split, part="train")),
@@ -55,6 +57,23 @@ SOURCES = {
         f"{_GITHUB}/wzmao/RDb2C/bd46200558835975ae40d3b9623b6e268afa898e/RDb2C_Train.tar.gz",
         "7804f83a353c3357be3f23ac0ee821dd655212ab31f0991a6c66169ba1005be2",
         formats.read_betasheet916,
+    ),
+    "caid3": Source(
+        f"{_GITHUB}/BioComputingUP/CAID/ad0ef510fb1f7a3ba008509ccf3445511f401946/demo-data/"
+        "references/disorder_pdb.fasta",
+        "b65848395557c751a818dc38049c89d95534c05fbe6f14651e9f5bfd2bb60469",
+        formats.read_caid,
+    ),
+    "tmbed": Source(
+        f"{_TMBED}/cv/cv_00_a.fasta",
+        "27e8f7dba85322846b028a2a8b14fa99a0dbb125e6b3b8cfac69f4deef10f0a2",
+        formats.read_tmbed,
+        (
+            (
+                f"{_TMBED}/predictions/blacklist.txt",
+                "c95fd8f5c7ffaaa2b7fa052029b4c897902d2975256b978418cbc5c0d071252e",
+            ),
+        ),
     ),
 }
 PDB_URL = "https://files.rcsb.org/download/{}.cif.gz"
@@ -88,9 +107,12 @@ def _fetcher(name: str, summary: str) -> Callable[..., tuple[np.ndarray, np.ndar
         mirror: str | None = None,
         verbose: bool = False,
     ) -> tuple[np.ndarray, np.ndarray]:
-        url, sha256, read = SOURCES[name]
-        path = download(url, sha256, data_home, download_if_missing, mirror, verbose=verbose)
-        return as_dataset(read(path))
+        source = SOURCES[name]
+        paths = [
+            download(url, sha256, data_home, download_if_missing, mirror, verbose=verbose)
+            for url, sha256 in [(source.url, source.sha256), *source.more_files]
+        ]
+        return as_dataset(source.read(*paths))
 
     fetch.__name__ = fetch.__qualname__ = f"fetch_{name}"
     fetch.__doc__ = summary + _SHARED_DOCS
@@ -98,7 +120,7 @@ def _fetcher(name: str, summary: str) -> Callable[..., tuple[np.ndarray, np.ndar
 
 
 fetch_cb513 = _fetcher("cb513", "CB513 (Cuff and Barton): 511 whole chains, masked to a domain.")
-fetch_ts115 = _fetcher("ts115", "TS115 (Yang et al.): 115 chains with eight states.")
+fetch_ts115 = _fetcher("ts115", "TS115 (Yang et al.): 115 chains with eight states and disorder.")
 fetch_new364 = _fetcher("new364", "NEW364 (Elnaggar et al.): 364 chains with three states.")
 fetch_netsurfp = _fetcher(
     "netsurfp", "NetSurfP-2.0's training set (Klausen et al.): 10,792 chains with three states."
@@ -106,6 +128,10 @@ fetch_netsurfp = _fetcher(
 fetch_rs126 = _fetcher("rs126", "RS126 (Rost and Sander): 126 chains with three states.")
 fetch_betasheet916 = _fetcher(
     "betasheet916", "BetaSheet916 (Cheng and Baldi): 916 chains with eight states and pairs."
+)
+fetch_caid3 = _fetcher("caid3", "CAID3's Disorder-PDB set: 319 proteins with the track `disorder`.")
+fetch_tmbed = _fetcher(
+    "tmbed", "TMbed's fold 0 (Bernhofer and Rost): 1,265 proteins with the track `membrane`."
 )
 
 

@@ -12,11 +12,17 @@ import numpy as np
 from sklearn_ssp.alphabet import reduce_states
 from sklearn_ssp.annotation import Annotation
 from sklearn_ssp.topology import Pair
+from sklearn_ssp.tracks import NO_CLASS, UNKNOWN_CLASS
 
 _BETASHEET_MEMBER = "RDb2C_Train/BetaSheet916.dat"
+_CAID_LABELS = {"0": 0.0, "1": 1.0, "-": np.nan}
+# Case gives a segment's direction, and 1 and 2 are the two sides of the membrane.
+_TMBED_LABELS = str.maketrans(
+    {"h": "H", "b": "B", "1": NO_CLASS, "2": NO_CLASS, "U": UNKNOWN_CLASS}
+)
 
 
-def read_netsurfp_table(path: Path, name: str) -> Iterator[Annotation]:
+def read_netsurfp_table(path: Path, name: str, with_disorder: bool = False) -> Iterator[Annotation]:
     with open(path, encoding="utf-8", newline="") as file:
         for number, row in enumerate(csv.DictReader(file, skipinitialspace=True), start=1):
             # The column "disorder" is 1 where a residue is resolved.
@@ -27,6 +33,7 @@ def read_netsurfp_table(path: Path, name: str) -> Iterator[Annotation]:
                 name=f"{name}_{number:03}",
                 states8=row["dssp8"].replace(" ", ""),
                 mask=flags.min(axis=0) > 0,
+                tracks={"disorder": 1 - flags[0]} if with_disorder else {},
             )
 
 
@@ -51,6 +58,27 @@ def read_rs126(path: Path) -> Iterator[Annotation]:
     lines = path.read_text("utf-8").split()
     for number, (sequence, states) in enumerate(zip(lines[::2], lines[1::2], strict=True), 1):
         yield Annotation(states, sequence=sequence, name=f"rs126_{number:03}")
+
+
+def _labelled_records(path: Path) -> Iterator[tuple[str, str, str]]:
+    """FASTA with three lines a record: the name, the sequence and the labels."""
+    lines = path.read_text("utf-8").split()
+    names = (header.removeprefix(">") for header in lines[::3])
+    return zip(names, lines[1::3], lines[2::3], strict=True)
+
+
+def read_caid(path: Path) -> Iterator[Annotation]:
+    for name, sequence, labels in _labelled_records(path):
+        disorder = np.array([_CAID_LABELS[label] for label in labels])
+        yield Annotation(sequence=sequence, name=name, tracks={"disorder": disorder})
+
+
+def read_tmbed(fold: Path, blacklist: Path) -> Iterator[Annotation]:
+    left_out = set(blacklist.read_text("utf-8").split())
+    for name, sequence, labels in _labelled_records(fold):
+        if f">{name}" not in left_out:
+            membrane = labels.translate(_TMBED_LABELS)
+            yield Annotation(sequence=sequence, name=name, tracks={"membrane": membrane})
 
 
 def read_betasheet916(path: Path) -> Iterator[Annotation]:
