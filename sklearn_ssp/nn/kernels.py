@@ -10,6 +10,18 @@ from sklearn_ssp.runtime.compiled import kernel, vector_kernel
 
 _ZERO = np.float32(0)
 _EPSILON = np.float32(1e-5)
+_HALF_TO_SINGLE = np.float32(2.0**112)  # The gap between the two formats' exponents.
+
+
+@kernel
+def standardise_halves(bits: np.ndarray, scaling: np.ndarray, out: np.ndarray) -> None:
+    """``(x - mean) / deviation`` from the bits of finite float16s, which NumPy converts slowly."""
+    means, deviations = scaling[0], scaling[1]
+    for i in range(len(bits)):
+        source, target = bits[i], out[i]
+        for k in range(len(source)):
+            word = np.uint32(((source[k] & 0x8000) << 16) | ((source[k] & 0x7FFF) << 13))
+            target[k] = (word.view(np.float32) * _HALF_TO_SINGLE - means[k]) / deviations[k]
 
 
 @kernel

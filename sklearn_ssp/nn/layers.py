@@ -58,11 +58,19 @@ class Proteins(NamedTuple):
 
 
 def _stack(tables: Sequence[np.ndarray], scaling: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    bounds = np.array([0, *map(len, tables)]).cumsum()
+    if all(table.dtype == np.float16 for table in tables):
+        rows = np.empty((bounds[-1], tables[0].shape[1]), dtype=np.float32)
+        for table, start in zip(tables, bounds, strict=False):
+            kernels.standardise_halves(
+                np.ascontiguousarray(table).view(np.uint16), scaling, rows[start:]
+            )
+        return rows, bounds
     rows = np.concatenate(tables, dtype=np.float32)
     if rows.size:
         rows -= scaling[0]
         rows /= scaling[1]
-    return rows, np.array([0, *map(len, tables)]).cumsum()
+    return rows, bounds
 
 
 @cache
