@@ -138,6 +138,7 @@ fetch_tmbed = _fetcher(
 def fetch_pdb(
     ids: str | Iterable[str],
     *,
+    disorder: bool = False,
     data_home: PathLike | None = None,
     download_if_missing: bool = True,
     mirror: str | None = None,
@@ -150,6 +151,8 @@ def fetch_pdb(
     ----------
     ids : str, or several
         ``"1ubq"`` for every protein chain of an entry, or ``"1ubq_A"`` for the author's chain A.
+    disorder : bool, default=False
+        Give each chain its full sequence, and mark the unresolved residues in a track.
     data_home, download_if_missing, mirror
         As for `fetch_cb513`. A mirror holds files such as ``1ubq.cif.gz``.
     on_error : callable, optional
@@ -166,7 +169,8 @@ def fetch_pdb(
             try:
                 url = PDB_URL.format(entry)
                 path = download(url, None, data_home, download_if_missing, mirror, "pdb", verbose)
-                chains |= {one.name: one for one in _entry_chains(path, entry, chain, on_error)}
+                found = _entry_chains(path, entry, chain, disorder, on_error)
+                chains |= {one.name: one for one in found}
             except InputError as error:
                 report(error, on_error)
     return clustered(list(chains.values()))
@@ -178,9 +182,11 @@ def _split_id(text: str) -> tuple[str, str | None]:
     return found[1].lower(), found[2]
 
 
-def _entry_chains(path: Path, entry: str, chain: str | None, on_error: OnError) -> list[Annotation]:
+def _entry_chains(
+    path: Path, entry: str, chain: str | None, disorder: bool, on_error: OnError
+) -> list[Annotation]:
     errors: list[InputError] = []
-    chains = annotate_structure(path, errors.append)
+    chains = annotate_structure(path, errors.append, disorder=disorder)
     if not chains:
         # Entries have no checksum, so this may be half a file or a proxy's page.
         path.unlink()

@@ -14,8 +14,9 @@ from sklearn_ssp.datasets.relatives import group_relatives
 from sklearn_ssp.errors import InputError, OnError, report
 from sklearn_ssp.io.files import COMPRESSIONS, PathLike
 from sklearn_ssp.progress import progress_bar
-from sklearn_ssp.structure.chains import Outcome, annotate_file
+from sklearn_ssp.structure.chains import Outcome, annotate_file, report_totals
 from sklearn_ssp.structure.formats import ENDING
+from sklearn_ssp.structure.options import MIN_PLDDT, Options
 
 # Below this many bytes of files, starting processes takes longer than they save.
 _WORTH_PROCESSES = 30_000_000
@@ -24,6 +25,9 @@ _WORTH_PROCESSES = 30_000_000
 def load_structures(
     paths: PathLike | Iterable[PathLike],
     *,
+    disorder: bool = False,
+    min_plddt: float = MIN_PLDDT,
+    predicted: bool = False,
     on_error: OnError = None,
     n_jobs: int | None = -1,
     verbose: bool | None = None,
@@ -34,6 +38,10 @@ def load_structures(
     ----------
     paths : path, or several
         Files, compressed or not, and folders, which are searched at every depth.
+    disorder, min_plddt, predicted
+        As for `sklearn_ssp.structure.annotate_structure`: whether to add the unresolved residues,
+        the pLDDT under which a predicted model's residues are masked, and whether files that do
+        not say what they are hold predicted models.
     on_error : callable, optional
         Called with the `InputError` of each bad file or chain, after which reading goes on.
         Without it the first one is raised.
@@ -46,11 +54,14 @@ def load_structures(
     -------
     X : object array of str
     y : object array of Annotation
-        With eight states, pairs, C-alpha coordinates and clusters.
+        With eight states, pairs, C-alpha coordinates, clusters, and the tracks ``rsa``, ``phi``
+        and ``psi``.
     """
+    options = Options(disorder, min_plddt, predicted)
     files = find_structures(paths, on_error)
-    chains = [chain for own in annotate_files(files, on_error, n_jobs, verbose) for chain in own]
-    return clustered(chains)
+    outcomes = list(annotate_files(files, options, on_error, n_jobs, verbose))
+    report_totals(outcomes, options)
+    return clustered([chain for outcome in outcomes for chain in outcome.chains])
 
 
 def find_structures(paths: PathLike | Iterable[PathLike], on_error: OnError) -> list[Path]:
@@ -77,9 +88,13 @@ def _walk(folder: Path, unreadable: Callable[[OSError], None]) -> Iterator[Path]
 
 
 def annotate_files(
-    files: Sequence[Path], on_error: OnError, n_jobs: int | None, verbose: bool | None
-) -> Iterator[list[Annotation]]:
-    """The chains of each file in turn."""
+    files: Sequence[Path],
+    options: Options,
+    on_error: OnError,
+    n_jobs: int | None,
+    verbose: bool | None,
+) -> Iterator[Outcome]:
+    """What each file gives in turn, once its errors and notice are reported."""
     # Compressed files hold about four times their size.
     size = sum(
         file.stat().st_size * (4 if file.suffix in COMPRESSIONS else 1)
@@ -87,17 +102,18 @@ def annotate_files(
         if file.is_file()
     )
     n_jobs = n_jobs if size >= _WORTH_PROCESSES and len(files) > 1 else 1
-    results = Parallel(n_jobs, return_as="generator")(map(delayed(_annotate_file), files))
+    jobs = (delayed(_annotate_file)(file, options) for file in files)
+    results = Parallel(n_jobs, return_as="generator")(jobs)
     with progress_bar(verbose, "Annotating", total=len(files), unit=" files") as bar:
         for outcome in results:
-            chains = outcome.report(on_error)
+            outcome.report(on_error)
             bar.update()
-            yield chains
+            yield outcome
 
 
-def _annotate_file(file: Path) -> Outcome:
+def _annotate_file(file: Path, options: Options) -> Outcome:
     try:
-        return annotate_file(file)
+        return annotate_file(file, options)
     except OSError as error:
         return Outcome([], [InputError(f"{file}: {error.strerror or error}")])
 

@@ -1,5 +1,7 @@
 """From a model's atoms to its amino acids."""
 
+from collections import defaultdict
+from dataclasses import dataclass
 from functools import cache
 from math import dist, nan
 from typing import NamedTuple
@@ -7,7 +9,16 @@ from typing import NamedTuple
 import gemmi
 import numpy as np
 
-from sklearn_ssp.structure.atoms import CA, FARTHEST, OXYGEN, OXYGEN_NAMES, Atom, ResidueId
+from sklearn_ssp.structure.atoms import (
+    BACKBONE_NAMES,
+    CA,
+    FARTHEST,
+    OXYGEN,
+    OXYGEN_NAMES,
+    Atom,
+    Position,
+    ResidueId,
+)
 
 OVERLAP = 2.5  # No two alpha carbons of one structure are closer.
 _MISSING = (nan,) * 3
@@ -26,13 +37,23 @@ _SIMULATED = {
     }.items()
     for name in names.split()
 }
-_Positions = dict[str, tuple[float, float, float]]
+_Positions = dict[str, Position]
+
+
+@dataclass(slots=True)
+class Residue:
+    """One conformer, with its atoms by name and where the file has them."""
+
+    id: ResidueId
+    backbone: _Positions
+    side_chain: _Positions
+    confidence: str = ""  # The alpha carbon's B-factor or pLDDT.
 
 
 class AminoAcids(NamedTuple):
     """In the file's order."""
 
-    ids: list[ResidueId]
+    residues: list[Residue]
     atoms: np.ndarray  # N, CA, C and O of each, with NaN for missing ones.
     unplaced: list[ResidueId]  # Left out for want of an alpha carbon.
 
@@ -56,30 +77,32 @@ def _is_standard(name: str) -> bool:
 
 def find_amino_acids(atoms: list[Atom]) -> AminoAcids:
     """Residues with an alpha carbon, and either an amino acid's name or its N and C."""
-    residues = [
-        (residue, own) for residue, own in _group(atoms) if "CA" in own or letter_of(residue.name)
-    ]
-    positions = np.array([_backbone(own) for _, own in residues]).reshape(-1, 4, 3)
+    residues = [one for one in _group(atoms) if "CA" in one.backbone or letter_of(one.id.name)]
+    positions = np.array([_backbone(one.backbone) for one in residues]).reshape(-1, 4, 3)
     present = (np.abs(positions) < FARTHEST).all(axis=2)
     positions[~present] = nan
-    named = np.array([bool(letter_of(residue.name)) for residue, _ in residues], dtype=bool)
+    named = np.array([bool(letter_of(one.id.name)) for one in residues], dtype=bool)
     kept = present[:, CA] & (named | present[:, :OXYGEN].all(axis=1))
     return AminoAcids(
-        [residues[k][0] for k in np.flatnonzero(kept).tolist()],
+        [residues[k] for k in np.flatnonzero(kept).tolist()],
         positions[kept],
-        [residues[k][0] for k in np.flatnonzero(named & ~kept).tolist()],
+        [residues[k].id for k in np.flatnonzero(named & ~kept).tolist()],
     )
 
 
-def _group(atoms: list[Atom]) -> list[tuple[ResidueId, _Positions]]:
+def _group(atoms: list[Atom]) -> list[Residue]:
     """Each residue's first conformer. Where numbers repeat, a second N or CA begins a residue."""
-    residues: list[tuple[ResidueId, _Positions]] = []
-    latest: dict[ResidueId, _Positions] = {}
+    residues: list[Residue] = []
+    latest = dict[ResidueId, Residue]()
+    side_chains = defaultdict[ResidueId, _Positions](dict)  # They may precede their backbones.
     first_locations: dict[tuple, str] = {}
-    current, own = None, dict[str, tuple[float, float, float]]()
-    for residue, name, location, position in atoms:
+    current, own = None, _Positions()
+    for residue, name, location, position, confidence in atoms:
+        if name not in BACKBONE_NAMES:
+            side_chains[residue].setdefault(name, position)
+            continue
         if residue != current:
-            current, own = residue, latest.get(residue, {})
+            current, own = residue, latest[residue].backbone if residue in latest else {}
         elif name in own and dist(own[name], position) < OVERLAP:
             continue
         if location:
@@ -87,18 +110,23 @@ def _group(atoms: list[Atom]) -> list[tuple[ResidueId, _Positions]]:
             if location != first_locations.setdefault((*place, name), location) or name in own:
                 continue
         if not own or name in own:
-            own = latest[residue] = {}
-            residues.append((residue, own))
+            if own:
+                del side_chains[residue]
+            own = {}
+            latest[residue] = Residue(residue, own, side_chains[residue])
+            residues.append(latest[residue])
         own[name] = position
+        if name == "CA":
+            latest[residue].confidence = confidence
     return [one for k, one in enumerate(residues) if not (k and _is_variant(one, residues[k - 1]))]
 
 
-def _is_variant(one: tuple[ResidueId, _Positions], before: tuple[ResidueId, _Positions]) -> bool:
+def _is_variant(one: Residue, before: Residue) -> bool:
     """Whether it is another kind of residue in the same place, though not marked as such."""
     return (
-        one[0].number == before[0].number
-        and one[0].name != before[0].name
-        and dist(one[1].get("CA", _MISSING), before[1].get("CA", _MISSING)) < OVERLAP
+        one.id.number == before.id.number
+        and one.id.name != before.id.name
+        and dist(one.backbone.get("CA", _MISSING), before.backbone.get("CA", _MISSING)) < OVERLAP
     )
 
 

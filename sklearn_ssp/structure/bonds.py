@@ -7,8 +7,7 @@ from scipy.spatial import KDTree
 
 from sklearn_ssp.runtime.compiled import kernel, step
 from sklearn_ssp.structure.assignment import StructureResidues
-from sklearn_ssp.structure.atoms import CA, OXYGEN, C, N
-from sklearn_ssp.structure.backbone import unit
+from sklearn_ssp.structure.atoms import CA, OXYGEN, C, N, unit
 
 _COUPLING = 0.42 * 0.20 * 332  # Partial charges, and the factor that gives kcal/mol.
 _WEAKEST, _STRONGEST = -0.5, -9.9

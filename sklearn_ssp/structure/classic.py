@@ -1,4 +1,7 @@
-"""The fixed-column files that DSSP programs write."""
+"""The fixed-column files that DSSP programs write.
+
+Their areas are not read: they are those of the whole assembly, and hide missing side chains.
+"""
 
 import re
 
@@ -15,6 +18,7 @@ _CHAIN, _LETTER, _STATE = 11, 13, 16
 _PARTNERS = ((23, slice(25, 29)), (24, slice(29, 33)))  # The ladder's label, the partner's line.
 _PARTNER_MODULUS = 10_000  # Four columns hold only the last digits.
 _COORDINATES = (slice(115, 122), slice(122, 129), slice(129, 136))
+_ANGLES, _NO_ANGLE = (slice(103, 109), slice(109, 115)), 360
 _LONG_CHAIN = slice(153, 163)  # The author's name, where it takes more than a column.
 
 
@@ -47,6 +51,7 @@ def _parse(lines: list[str]) -> Assignment:
         for k, name in enumerate(names)
         if not k or name != names[k - 1] or numbers[k] in after_end
     ]
+    angles = np.array([[float(row[one].strip() or _NO_ANGLE) for one in _ANGLES] for row in rows])
     residues = StructureResidues(
         # Small letters are the cysteines of disulfide bonds.
         "".join("C" if row[_LETTER].islower() else row[_LETTER] for row in rows),
@@ -54,7 +59,10 @@ def _parse(lines: list[str]) -> Assignment:
         np.array([*starts, len(rows)]),
         np.cumsum(is_break)[~is_break],
         np.array([[float(row[column]) for column in _COORDINATES] for row in rows]),
-        np.ones(len(rows), dtype=bool),
+        complete=np.ones(len(rows), dtype=bool),
+        angles=np.where(np.abs(angles) <= 180, angles, np.nan),
+        confident=np.ones(len(rows), dtype=bool),
+        full_sequences=[None] * len(starts),
     )
     has_positions = (np.abs(residues.alpha_carbons) < FARTHEST).all()
     if len(rows[-1]) < _COORDINATES[-1].stop or not has_positions:

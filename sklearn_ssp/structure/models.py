@@ -25,7 +25,7 @@ class Contents(NamedTuple):
     polymers: list[Polymer]
     free: list[ResidueId]
     unplaced: list[ResidueId]
-    is_numbered: bool
+    source: Model
 
 
 def choose_models(entry: Entry, is_assembly: bool) -> tuple[list[Contents], int]:
@@ -47,7 +47,8 @@ def choose_models(entry: Entry, is_assembly: bool) -> tuple[list[Contents], int]
     mates: list[Contents] = []
     # Testing each against the one before ends a trajectory early, and keeps the time linear.
     for model in models:
-        if any(_repeats(polymer, originals, model.is_numbered) for polymer in model.polymers):
+        is_numbered = model.source.is_numbered
+        if any(_repeats(polymer, originals, is_numbered) for polymer in model.polymers):
             if "NMR" not in entry.method.upper():
                 is_declared = is_assembly or bool(entry.method)
                 mates = _symmetry_mates(chosen, originals, chain([model], models), is_declared)
@@ -69,10 +70,10 @@ def choose_models(entry: Entry, is_assembly: bool) -> tuple[list[Contents], int]
 def _read(model: Model, is_experiment: bool) -> Contents:
     found = find_amino_acids(model.read_atoms())
     atoms = make_whole(found.atoms, model.cell, is_experiment)
-    check_whole(found.ids, atoms)
-    polymers, free = find_polymers(found.ids, atoms)
+    check_whole([residue.id for residue in found.residues], atoms)
+    polymers, free = find_polymers(found.residues, atoms)
     _check_copies(polymers)
-    return Contents(polymers, free, found.unplaced, model.is_numbered)
+    return Contents(polymers, free, found.unplaced, model)
 
 
 def _check_copies(polymers: list[Polymer]) -> None:

@@ -45,6 +45,14 @@ def make_whole(atoms: np.ndarray, cell: Cell | None, is_experiment: bool) -> np.
     return atoms
 
 
+def nearest_images(vectors: np.ndarray, cell: Cell | None, reach: float) -> np.ndarray:
+    """Each vector if it is within reach, or else its image in the box that is, or else NaN."""
+    if cell is not None:
+        is_far = np.linalg.norm(vectors, axis=1, keepdims=True) > reach
+        vectors = vectors + is_far * _bond_shifts(vectors, cell.vectors, reach)[0]
+    return np.where(np.linalg.norm(vectors, axis=1, keepdims=True) <= reach, vectors, np.nan)
+
+
 def check_whole(ids: list[ResidueId], atoms: np.ndarray) -> None:
     """Refuse a frame that is still split, inside a residue or between two."""
     bonds = np.linalg.norm(atoms[:, [N, C]] - atoms[:, [CA]], axis=2)
@@ -88,10 +96,12 @@ def _follows(before: ResidueId, after: ResidueId) -> bool:
     return len(chains) == 1 and number_rise(before, after) in (0, 1, None)
 
 
-def _bond_shifts(bonds: np.ndarray, box: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _bond_shifts(
+    bonds: np.ndarray, box: np.ndarray, longest: float = _LONGEST_BOND
+) -> tuple[np.ndarray, np.ndarray]:
     """The box vector that gives each a bond's length, or zero, and whether there is one."""
     shifts = -np.rint(bonds @ np.linalg.inv(box)) @ box
-    bonded = np.linalg.norm(bonds + shifts, axis=-1) <= _LONGEST_BOND
+    bonded = np.linalg.norm(bonds + shifts, axis=-1) <= longest
     return np.where(bonded[..., None], shifts, 0), bonded
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial import KDTree
 
-from sklearn_ssp.structure.amino_acids import letter_of
+from sklearn_ssp.structure.amino_acids import Residue, letter_of
 from sklearn_ssp.structure.atoms import CA, C, N, ResidueId, number_rise
 
 _LONGEST_PEPTIDE_BOND, _LONGEST_ALPHA_STEP = 2.5, 4.3
@@ -20,10 +20,14 @@ class Polymer(NamedTuple):
     sequence: str
     atoms: np.ndarray
     run_lengths: list[int]  # Between breaks.
+    residues: list[Residue]
 
 
-def find_polymers(ids: list[ResidueId], atoms: np.ndarray) -> tuple[list[Polymer], list[ResidueId]]:
+def find_polymers(
+    residues: list[Residue], atoms: np.ndarray
+) -> tuple[list[Polymer], list[ResidueId]]:
     """The chains, and the amino acids that are part of none."""
+    ids = [residue.id for residue in residues]
     polymers, free = [], []
     for runs in _chains(_join_runs(_runs(ids, atoms), ids, atoms), ids, atoms):
         count = _count_polymer_runs(runs, ids)
@@ -31,9 +35,9 @@ def find_polymers(ids: list[ResidueId], atoms: np.ndarray) -> tuple[list[Polymer
         if members := [k for run in runs[:count] for k in run]:
             first = _first_declared(members, ids)
             sequence = "".join([letter_of(ids[k].name) or "X" for k in members])
-            lengths = list(map(len, runs[:count]))
+            lengths, own = list(map(len, runs[:count])), [residues[k] for k in members]
             polymers.append(
-                Polymer(first.chain or first.segment, sequence, atoms[members], lengths)
+                Polymer(first.chain or first.segment, sequence, atoms[members], lengths, own)
             )
     return polymers, free
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from sklearn_ssp.structure.assignment import Assignment, StructureResidues
-from sklearn_ssp.structure.backbone import unit
+from sklearn_ssp.structure.atoms import unit
 from sklearn_ssp.structure.bonds import Bonds, find_bonds
 from sklearn_ssp.structure.bridges import find_bridges, link_ladders
 
