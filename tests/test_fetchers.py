@@ -213,6 +213,15 @@ def test_entries_and_their_chains(site):
     assert site.requests == ["/1abc.cif.gz"]
 
 
+def test_an_entrys_unresolved_residues(site):
+    listed = "".join(f"A {k} {'GLY' if k < 3 else 'ALA'}\n" for k in range(1, 8))
+    text = as_mmcif(atom_lines(helix(5))).replace(" ALA . ", " ALA A ")  # Names the molecule.
+    scheme = "".join(f"_pdbx_poly_seq_scheme.{tag}\n" for tag in ("asym_id", "seq_id", "mon_id"))
+    site.content = gzip.compress(f"{text}\nloop_\n{scheme}{listed}".encode())
+    X, [chain] = datasets.fetch_pdb("1abc", disorder=True, **site.options)
+    assert (X[0], chain.tracks["disorder"].tolist()) == ("GGAAAAA", [1, 1, 0, 0, 0, 0, 0])
+
+
 def test_the_benchmarks_rebuild_a_set_from_its_list_of_chains(site, tmp_path, monkeypatch):
     site.content = ENTRY
     datasets.fetch_pdb("1abc", **site.options)

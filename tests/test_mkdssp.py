@@ -1,13 +1,16 @@
-"""States and pairs against those of the reference program, on made-up backbones."""
+"""States, pairs and tracks against those of the reference program, on made-up backbones."""
 
 import shutil
 import subprocess
 
 import numpy as np
 import pytest
+from Bio.Data.PDBData import protein_letters_1to3, residue_sasa_scales
+from Bio.PDB.DSSP import make_dssp_dict
 from needs import unavailable
-from toy_structures import ALPHA, PI, THREE_TEN, atom_lines, helix, sheet
+from toy_structures import ALPHA, PI, THREE_TEN, atom_lines, helix, sheet, with_side_chains
 
+from sklearn_ssp.alphabet import AMINO_ACIDS
 from sklearn_ssp.structure import annotate_structure
 
 # mkdssp refuses a file without these.
@@ -65,14 +68,18 @@ def toy_lines(seed):
     return [f"{line[:6]:6}{k:5}{line[11:]}" for k, line in enumerate(lines, start=1)]
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_states_and_pairs_are_those_of_mkdssp(seed, tmp_path):
+def annotate_both(lines, tmp_path):
     if not shutil.which("mkdssp"):
         unavailable("mkdssp is missing: Debian and Ubuntu have it in the package dssp")
     source, result = tmp_path / "toy.pdb", tmp_path / "toy.dssp"
-    source.write_text("\n".join([*PREAMBLE, *toy_lines(seed), "END\n"]))
+    source.write_text("\n".join([*PREAMBLE, *lines, "END\n"]))
     subprocess.run(["mkdssp", "--output-format", "dssp", source, result], check=True)
-    theirs, ours = annotate_structure(result), annotate_structure(source)
+    return annotate_structure(result), annotate_structure(source)
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_states_and_pairs_are_those_of_mkdssp(seed, tmp_path):
+    theirs, ours = annotate_both(toy_lines(seed), tmp_path)
 
     assert set(theirs[0].states8) == set("HGIEBTSC")
     assert {pair.direction for pair in theirs[0].pairs} == {"parallel", "antiparallel"}
@@ -81,3 +88,22 @@ def test_states_and_pairs_are_those_of_mkdssp(seed, tmp_path):
         assert [getattr(chain, field) for chain in ours] == [
             getattr(chain, field) for chain in theirs
         ]
+
+
+def test_accessibility_and_angles_are_those_of_mkdssp(tmp_path, monkeypatch):
+    # With few points, their noise would hide a wrong radius.
+    monkeypatch.setattr("sklearn_ssp.structure.accessibility._N_POINTS", 2000)
+    rng = np.random.default_rng(0)
+    pieces = [helix(20) + np.array([0, 0, 9]), mixed_helix(rng) - 40, frayed_sheet(rng)]
+    atoms = np.concatenate(pieces)
+    sequence = np.resize(list(AMINO_ACIDS), len(atoms)).tolist()
+    [theirs], [ours] = annotate_both(with_side_chains(atom_lines(atoms, sequence)), tmp_path)
+
+    for name in ("phi", "psi"):
+        assert np.array_equal(np.isnan(ours.tracks[name]), np.isnan(theirs.tracks[name]))
+        assert np.nanmax(np.abs((ours.tracks[name] - theirs.tracks[name] + 180) % 360 - 180)) < 0.11
+    areas = np.array([row[2] for row in make_dssp_dict(tmp_path / "toy.dssp")[0].values()])
+    largest = [residue_sasa_scales["Wilke"][protein_letters_1to3[one]] for one in sequence]
+    errors = np.abs(ours.tracks["rsa"] - np.minimum(areas / largest, 1))
+    assert (errors.mean() < 0.012, errors.max() < 0.05) == (True, True)
+    assert "rsa" not in theirs.tracks

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
-from toy_structures import as_mmcif, atom_lines, helix, read, sheet
+from toy_structures import as_mmcif, atom_lines, cell_line, helix, read, sheet
 
 from sklearn_ssp import InputError
 from sklearn_ssp.errors import Notice
@@ -90,10 +90,6 @@ def test_frames_with_end_after_each_chain():
     frame = [*atom_lines(STRAND), "END", *atom_lines(MATE, chain="B"), "END"]
     with pytest.warns(Notice, match="the last 4 of 6"):
         assert summary(read(frame * 3)) == [PAIRED] * 2
-
-
-def cell_line(cell, space_group="P 1"):
-    return "CRYST1{:9.3f}{:9.3f}{:9.3f}{:7.2f}{:7.2f}{:7.2f} ".format(*cell) + space_group
 
 
 def wrapped(atoms, cell):

@@ -10,6 +10,28 @@ from sklearn_ssp.structure import annotate_structure
 
 ALPHA, THREE_TEN, PI = (-57, -47), (-49, -26), (-57, -70)
 SPACING = 4.9
+_SIDE_CHAINS = {
+    "ALA": "CB",
+    "ARG": "CB CG CD NE CZ NH1 NH2",
+    "ASN": "CB CG OD1 ND2",
+    "ASP": "CB CG OD1 OD2",
+    "CYS": "CB SG",
+    "GLN": "CB CG CD OE1 NE2",
+    "GLU": "CB CG CD OE1 OE2",
+    "GLY": "",
+    "HIS": "CB CG ND1 CD2 CE1 NE2",
+    "ILE": "CB CG1 CG2 CD1",
+    "LEU": "CB CG CD1 CD2",
+    "LYS": "CB CG CD CE NZ",
+    "MET": "CB CG SD CE",
+    "PHE": "CB CG CD1 CD2 CE1 CE2 CZ",
+    "PRO": "CB CG CD",
+    "SER": "CB OG",
+    "THR": "CB OG1 CG2",
+    "TRP": "CB CG CD1 CD2 NE1 CE2 CE3 CZ2 CZ3 CH2",
+    "TYR": "CB CG CD1 CD2 CE1 CE2 CZ OH",
+    "VAL": "CB CG1 CG2",
+}
 
 
 def helix(length, torsions=ALPHA):
@@ -56,6 +78,31 @@ def atom_lines(atoms, sequence=None, chain="A", first=1):
                 f"{x:8.3f}{y:8.3f}{z:8.3f}  1.00  0.00           {atom[0]}"
             )
     return lines
+
+
+def with_side_chains(lines):
+    """Gives the lines of `atom_lines` the right atoms, in a short row that points as CB does."""
+    result = []
+    for k in range(0, len(lines), 4):
+        n, ca, c = map(position, lines[k : k + 3])
+        away = (2 * ca - n - c) + np.cross(ca - n, c - ca)
+        result += lines[k : k + 4]
+        for rank, name in enumerate(_SIDE_CHAINS[lines[k][17:20]].split()):
+            line = moved(lines[k + 1], ca + (1.5 + 0.4 * rank) * away / np.linalg.norm(away))
+            result.append(f"{line[:13]}{name:3}{line[16:77]}{name[0]}")
+    return [f"{line[:6]}{k:5}{line[11:]}" for k, line in enumerate(result, start=1)]
+
+
+def position(line):
+    return np.array([float(line[k : k + 8]) for k in (30, 38, 46)])
+
+
+def moved(line, place):
+    return line[:30] + "{:8.3f}{:8.3f}{:8.3f}".format(*place) + line[54:]
+
+
+def cell_line(cell, space_group="P 1"):
+    return "CRYST1{:9.3f}{:9.3f}{:9.3f}{:7.2f}{:7.2f}{:7.2f} ".format(*cell) + space_group
 
 
 def toy_fold(seed):
