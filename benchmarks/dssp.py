@@ -1,4 +1,4 @@
-"""Compare `ssp annotate` with mkdssp: states, pairs, and speed on one core."""
+"""Compare `ssp annotate` with mkdssp: states, pairs, tracks, and speed on one core."""
 
 import argparse
 import re
@@ -10,9 +10,12 @@ from time import perf_counter
 
 import gemmi
 import numpy as np
+from Bio.Data.PDBData import protein_letters_1to3, residue_sasa_scales
 from common import print_table
 
 from sklearn_ssp.datasets import load_dataset, load_structures
+from sklearn_ssp.structure import annotate_structure
+from sklearn_ssp.structure.classic import TABLE_HEADER
 
 # mkdssp refuses a file without these.
 PREAMBLE = (
@@ -51,19 +54,56 @@ def time(*command):
     return perf_counter() - start
 
 
+def match(chain, reference):
+    """Each residue's place in `reference`, or a negative number of its own."""
+    # The programs may keep different residues, so these are matched by where they lie.
+    known = reference.get(chain.name, np.full((1, 3), np.inf))
+    gaps = np.abs(chain.coordinates[:, None] - known).max(axis=2)
+    return np.where(gaps.min(axis=1) < 0.1, gaps.argmin(axis=1), -1 - np.arange(len(chain)))
+
+
 def facts(chains, reference):
     """States, pairs and partners in other chains, with residues numbered as in `reference`."""
     states, pairs, interchain = set(), set(), set()
     for chain in chains:
-        # The programs may keep different residues, so these are matched by where they lie.
-        known = reference.get(chain.name, np.full((1, 3), np.inf))
-        gaps = np.abs(chain.coordinates[:, None] - known).max(axis=2)
-        places = np.where(gaps.min(axis=1) < 0.1, gaps.argmin(axis=1), -1 - np.arange(len(chain)))
-        keys = [(chain.name, place) for place in places.tolist()]
+        keys = [(chain.name, place) for place in match(chain, reference).tolist()]
         states |= set(zip(keys, chain.states8, strict=True))
         pairs |= {(keys[pair.i], keys[pair.j], pair.direction) for pair in chain.pairs}
         interchain |= {keys[i] for i in chain.interchain}
     return states, pairs, interchain
+
+
+def lone_chain_areas(folder):
+    """mkdssp's areas are those of the assembly, so only files of one chain compare with ours."""
+    areas = {}
+    for file in folder.glob("*.dssp"):
+        if len(chains := annotate_structure(file)) == 1:
+            rows = file.read_text().split(TABLE_HEADER)[1].splitlines()[1:]
+            areas[chains[0].name] = np.array([int(row[34:38]) for row in rows if row[13] != "!"])
+    return areas
+
+
+def compare_tracks(ours, theirs, areas):
+    """A row for each track, over the residues that mkdssp gives a value."""
+    theirs = {chain.name: chain for chain in theirs}
+    reference = {name: chain.coordinates for name, chain in theirs.items()}
+    columns = {"rsa": [], "phi": [], "psi": []}
+    for chain in (one for one in ours if one.name in theirs):
+        places = match(chain, reference)
+        true = {name: track[places.clip(0)] for name, track in theirs[chain.name].tracks.items()}
+        if chain.name in areas:
+            names = map(protein_letters_1to3.get, chain.sequence)
+            largest = [residue_sasa_scales["Wilke"].get(name, np.nan) for name in names]
+            true["rsa"] = np.minimum(areas[chain.name][places.clip(0)] / largest, 1)
+        for name, track in true.items():
+            found = chain.tracks.get(name, np.full(len(chain), np.nan))
+            columns[name].append(np.array([track, found])[:, (places >= 0) & np.isfinite(track)])
+    for name, parts in columns.items():
+        if parts:
+            true, found = np.hstack(parts)
+            errors = np.abs((found - true + 180) % 360 - 180)[np.isfinite(found)]
+            sizes = errors.mean(), np.quantile(errors, 0.99), errors.max()
+            yield name, f"{len(true):,} / {len(errors):,}", *(f"{size:.3f}" for size in sizes)
 
 
 def main():
@@ -90,11 +130,14 @@ def main():
             shares = (f"{100 * share:.2f}" for share in (len(true & found) / len(true), *f1))
             times = f"{seconds:.1f} / {our_seconds:.2f}", f"{seconds / our_seconds:.1f}x"
             rows.append((title, f"{len(true):,} / {len(found):,}", *shares, *times))
+        track_rows = list(compare_tracks(ours, theirs, lone_chain_areas(folder)))
     both = "mkdssp / ours"
     scores = ["same state", "pair F1, with direction", "F1 of partners in other chains"]
     print_table(
         ["mkdssp's residues", f"residues, {both}", *scores, f"seconds, {both}", "speed"], rows
     )
+    differences = ["mean difference", "99th percentile", "largest"]
+    print_table(["track", f"residues with a value, {both}", *differences], track_rows)
 
 
 if __name__ == "__main__":
