@@ -13,6 +13,11 @@ OPENING = """# API
 Every public name, with its signature and summary. `help()` on any of them adds its parameters and
 fitted attributes. Names that are not listed here or in the other pages may change.
 """
+# The methods through which estimators meet. Users have no need of them.
+BETWEEN_ESTIMATORS = {
+    *("check_parameters", "fit_targets", "likely_pairs", "map_scorers", "mark_as_start"),
+    *("metric", "predict_estimates", "starting_point", "state_codes", "tasks"),
+}
 CONSTANTS = {"SCORERS": "The [metrics](python.md#scoring) in the form that `scoring=` takes."}
 
 
@@ -33,6 +38,8 @@ def members(kind):
     """The methods and properties that this package defines, inherited ones too."""
     own = [base for base in kind.__mro__ if base.__module__.startswith("sklearn_ssp")]
     for name in dict.fromkeys(name for base in own for name in vars(base) if name[0] != "_"):
+        if name in BETWEEN_ESTIMATORS:
+            continue
         item = getattr(kind, name)
         if isinstance(item, property):
             yield f"- `{name}`: {summary(item)}"

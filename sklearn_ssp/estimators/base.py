@@ -153,7 +153,7 @@ class Predictor(ProteinEstimator):
         return {}
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """Its `metric`, pooled over the proteins."""
+        """The estimator's own score, such as Q3, pooled over the proteins."""
         return self.metric(y, self.predict(X), sample_weight=sample_weight)
 
 

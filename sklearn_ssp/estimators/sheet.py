@@ -65,7 +65,7 @@ class TwoWindowSheetClassifier(NetworkEstimator):
     """Predict which residues face each other in a beta sheet, from a window around each.
 
     Pairs are scored from 3 to 1,000 residues apart, in both directions. Where `X` lists pairs with
-    features of their own, as `ESMEmbedder` does, only those are scored.
+    features of their own, as `ESMEmbedder` does, only those are scored. `score` is the pairs' F1.
 
     Parameters
     ----------
