@@ -9,20 +9,28 @@ from sklearn_ssp.nn.segments import best_labels
 LETTERS = "-BHS"
 _NONE, _STRAND, _HELIX, _SIGNAL = range(len(LETTERS))
 _SHORTEST, _LONGEST = np.array([1, 6, 12, 12]), np.array([2**31, 20, 45, 70])
+_SHORTEST_TURN = 2
 # What a segment must gain in log-probability, since its residues' estimates err together.
 _COSTS = np.array([0.0, 0.0, 2.0, 2.0])
 _BARREL_COST = 10.0
 # Three chains of four strands make one barrel. Only the mitochondrial porins have an odd number.
 _BARREL_SIZES = (4, 8, 10, 12, 14, 16, 18, 19, 20)
+# It makes no barrel, but it competes, so that strands are not invented to complete it.
+_HAIRPIN = 2
 
 
 class _Grammar(NamedTuple):
     """Labels for `best_labels`, of which several may stand for one letter."""
 
     letters: np.ndarray
+    shortest: np.ndarray
     steps: list[tuple[int, int]]
-    first: list[int]
     last: list[int]
+
+
+def _helical() -> _Grammar:
+    letters = np.array([_SIGNAL, _NONE, _HELIX])
+    return _Grammar(letters, _SHORTEST[letters], [(0, 1), (1, 2), (2, 1)], [0, 1, 2])
 
 
 def _barrel() -> _Grammar:
@@ -31,15 +39,12 @@ def _barrel() -> _Grammar:
     letters = np.array([_SIGNAL, _NONE, *[_STRAND, _NONE] * (most + 1)])
     steps = [(label, label + 1) for label in range(len(letters) - 1)]
     steps.append((len(letters) - 1, 2 * most))  # Larger barrels grow by two strands at a time.
-    return _Grammar(
-        letters, steps, [0, 1, 2], [2 * n + end for n in _BARREL_SIZES for end in (0, 1)]
-    )
+    last = [2 * count + end for count in (_HAIRPIN, *_BARREL_SIZES) for end in (0, 1)]
+    return _Grammar(letters, np.maximum(_SHORTEST[letters], _SHORTEST_TURN), steps, last)
 
 
-_HELICAL = _Grammar(
-    np.array([_SIGNAL, _NONE, _HELIX]), [(0, 1), (1, 2), (2, 1)], [0, 1, 2], [0, 1, 2]
-)
-_BARREL = _barrel()
+_HELICAL, _BARREL = _helical(), _barrel()
+_FIRST_LABELS = 3  # A chain starts with a signal peptide, a loop, or its first crossing.
 
 
 def best_segments(probabilities: np.ndarray) -> np.ndarray:
@@ -49,13 +54,13 @@ def best_segments(probabilities: np.ndarray) -> np.ndarray:
     """
     with np.errstate(divide="ignore"):
         gains = np.log(probabilities, dtype=np.float64)
-    total, letters = _best_in(_HELICAL, gains)
+    total, labels = _best_in(_HELICAL, gains)
     # Strands cannot gain more than this, so most chains are spared the larger search.
     if np.maximum(gains[:, _STRAND] - gains[:, _NONE], 0).sum() > _BARREL_COST:
-        as_barrel, with_strands = _best_in(_BARREL, gains)
-        if as_barrel - _BARREL_COST > total:
-            return with_strands
-    return letters
+        as_barrel, counted = _best_in(_BARREL, gains)
+        if as_barrel - _BARREL_COST > total and counted[-1] // 2 > _HAIRPIN:
+            return _BARREL.letters[counted]
+    return _HELICAL.letters[labels]
 
 
 def _best_in(grammar: _Grammar, gains: np.ndarray) -> tuple[float, np.ndarray]:
@@ -64,9 +69,9 @@ def _best_in(grammar: _Grammar, gains: np.ndarray) -> tuple[float, np.ndarray]:
     before, after = np.transpose(grammar.steps)
     transitions[before, after] = -_COSTS[letters[after]]
     gains = np.take(gains, letters, axis=1)
-    gains[0] -= np.where(np.isin(labels, grammar.first), _COSTS[letters], np.inf)
+    gains[0] -= np.where(labels < _FIRST_LABELS, _COSTS[letters], np.inf)
     gains[-1, ~np.isin(labels, grammar.last)] = -np.inf
     places = np.arange(len(gains))
     earliest = np.maximum(places[:, None] + 1 - _LONGEST[letters], 0)
-    path = best_labels(gains, transitions, _SHORTEST[letters], earliest)
-    return gains[places, path].sum() + transitions[path[:-1], path[1:]].sum(), letters[path]
+    path = best_labels(gains, transitions, grammar.shortest, earliest)
+    return gains[places, path].sum() + transitions[path[:-1], path[1:]].sum(), path
