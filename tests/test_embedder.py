@@ -4,6 +4,7 @@ import json
 import pickle
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -38,7 +39,7 @@ def same(first, second):
     return all(np.array_equal(getattr(a, f), getattr(b, f)) for a, b in pairs for f in fields)
 
 
-def plain_esm(checkpoint, sequence):
+def plain_esm(checkpoint, sequence, n_layers=6):
     """The published architecture in double precision: embeddings, and all attention maps."""
     w = {name: array.astype(float) for name, array in checkpoint.read("").items()}
     vocabulary = "^_$?LAGVSERTIDPKQNFYMHWCXBUZO"
@@ -52,7 +53,7 @@ def plain_esm(checkpoint, sequence):
         return scaled * w[f"{name}.weight"] + w[f"{name}.bias"]
 
     x, maps = 0.88 * w["embeddings.word_embeddings.weight"][tokens], []
-    for at in (f"encoder.layer.{layer}" for layer in range(6)):
+    for at in (f"encoder.layer.{layer}" for layer in range(n_layers)):
         seen = norm(f"{at}.attention.LayerNorm", x)
         q, k, v = (
             dense(f"{at}.attention.self.{part}", seen).reshape(-1, 20, 16).swapaxes(0, 1)
@@ -83,6 +84,21 @@ def test_float32_matches_transformers(esm, sequence):
     expected = model(**tokens(sequence, return_tensors="pt")).last_hidden_state[0, 1:-1].detach()
     [found] = embed([sequence], precision="float32", pairs=False)
     np.testing.assert_allclose(found.per_residue, expected.numpy(), atol=2e-4)
+
+
+def test_an_earlier_layer_follows_the_last_and_leaves_it_and_the_pairs_as_they_were(esm, tmp_path):
+    settings = {"precision": "float32", "cache": tmp_path}
+    [plain], [wide] = (embed([UNUSUAL], extra_layers=own, **settings) for own in ((), (5, 2)))
+    last, *earlier = np.hsplit(wide.per_residue, 3)
+    assert same([replace(wide, per_residue=last)], [plain])
+    for found, n_layers in zip(earlier, (5, 2), strict=True):
+        np.testing.assert_allclose(found, plain_esm(esm, UNUSUAL, n_layers)[0], atol=0.01)
+
+
+@pytest.mark.parametrize("layers", [(0,), (6,), (-1,), 5, (1.5,), "5"])
+def test_a_layer_that_is_not_an_earlier_one_is_refused(layers):
+    with pytest.raises(ValueError, match="extra_layers must be"):
+        embed(X[:1], extra_layers=layers)
 
 
 def test_int8_stays_near_float32():

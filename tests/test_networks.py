@@ -235,3 +235,20 @@ def test_the_optimiser_follows_adam():
 def test_orthogonal_steps_have_singular_values_near_one(shape):
     matrix = np.random.default_rng(0).normal(0, 30, shape)
     np.testing.assert_allclose(np.linalg.svd(orthogonalise(matrix))[1], 1, atol=0.35)
+
+
+def test_every_finite_half_is_standardised_as_numpy_would():
+    halves = np.arange(2**16, dtype=np.uint16).view(np.float16)
+    halves = halves[np.isfinite(halves)].reshape(-1, 4)
+    scaling = np.array([[0, 1.5, -300, 1e-6], [1, 0.3, 40, 1e-4]], dtype=np.float32)
+    found = np.empty(halves.shape, dtype=np.float32)
+    kernels.standardise_halves(halves.view(np.uint16), scaling, found)
+    np.testing.assert_array_equal(found, (halves.astype(np.float32) - scaling[0]) / scaling[1])
+
+
+def test_an_angle_with_two_likely_values_is_learned_as_the_commoner_one():
+    task, point = Angle(), np.zeros((1, 2), dtype=np.float32)
+    targets = task.encode([-45.0] * 7 + [135.0, 120.0, 100.0, 90.0])
+    for _ in range(500):
+        point -= 0.005 * task.loss(point.repeat(11, axis=0), targets, np.ones(11))[1].sum(axis=0)
+    assert task.decode(task.estimate(point)) == pytest.approx(-45, abs=2)

@@ -7,6 +7,7 @@ from sklearn_ssp.runtime.compiled import kernel
 
 Loss = tuple[float, np.ndarray]
 _LARGEST_LOGIT = 30.0
+_SMOOTH_BELOW = 0.1
 
 
 def cross_entropy(logits: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> Loss:
@@ -40,6 +41,13 @@ def logistic_loss(logits: np.ndarray, targets: np.ndarray, weights: np.ndarray) 
     odds = np.exp(logits)
     loss = np.vdot(weights, np.log1p(odds) - targets * logits)
     return float(loss), weights * (odds / (1 + odds) - targets)
+
+
+def distance_loss(outputs: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> Loss:
+    """The length of each row's gap, smoothed near zero. It aims at the median, not the mean."""
+    gaps = outputs - targets
+    distances = np.sqrt(np.einsum("rc,rc->r", gaps, gaps) + np.float32(_SMOOTH_BELOW**2))
+    return float(weights @ (distances - _SMOOTH_BELOW)), gaps * (weights / distances)[:, None]
 
 
 def squared_loss(outputs: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> Loss:

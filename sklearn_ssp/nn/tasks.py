@@ -14,7 +14,7 @@ from sklearn_ssp.alphabet import decode_states
 from sklearn_ssp.errors import InputError
 from sklearn_ssp.nn import membrane
 from sklearn_ssp.nn.kernels import softmax
-from sklearn_ssp.nn.losses import Loss, cross_entropy, logistic_loss, squared_loss
+from sklearn_ssp.nn.losses import Loss, cross_entropy, distance_loss, logistic_loss, squared_loss
 from sklearn_ssp.tracks import NO_CLASS, UNKNOWN_CLASS, Track, as_numbers
 
 MOST_CLASSES = 256
@@ -129,7 +129,8 @@ class Angle(NamedTuple):
         return np.hstack([np.cos(radians), np.sin(radians)])
 
     def loss(self, outputs: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> Loss:
-        return squared_loss(outputs, targets, weights[:, None])
+        # A backbone angle has two or three likely values, and their mean is none of them.
+        return distance_loss(outputs, targets, weights)
 
     def estimate(self, outputs: np.ndarray) -> np.ndarray:
         return outputs
