@@ -18,6 +18,10 @@ from sklearn_ssp.datasets.files import as_dataset
 from sklearn_ssp.datasets.public import PDB_URL
 
 CHAINS = Path(__file__).with_name("chains")
+FOLDER_ONLY = {
+    *("train_promod", "train_disorder", "train_membrane"),
+    *("geometry_test", "chezod117", "membrane_test"),
+}
 PROTEOME = (
     "https://ftp.uniprot.org/pub/databases/uniprot/current_release/knowledgebase/"
     "reference_proteomes/Bacteria/UP000000625/UP000000625_83333.fasta.gz"
@@ -73,6 +77,8 @@ def fetch(name):
         return map(scored_part, datasets.fetch_cb513()[1])
     if name == "figure3":  # 5NLL is the flavodoxin of the paper's 4FXN.
         return datasets.fetch_pdb(["1acx_A", "5nll_A"])[1]
+    if name in FOLDER_ONLY:
+        raise SystemExit(f"{name} cannot be downloaded: name a folder that holds {name}.jsonl.gz")
     if not (CHAINS / f"{name}.tsv").exists():
         return getattr(datasets, f"fetch_{name}")()[1]
     clusters = listed_clusters(name)

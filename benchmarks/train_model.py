@@ -1,45 +1,37 @@
 """Train a shipped model by its recipe, and replace the package's copy of its weights."""
 
 from copy import copy
-from dataclasses import replace
 
 import numpy as np
 from common import data_parser
+from esm_heads import fit_heads
+from training_chains import default_chains, is_held_out, training_chains
 
-from sklearn_ssp.annotation import object_array
 from sklearn_ssp.datasets.files import as_dataset
-from sklearn_ssp.estimators.parts import last_step
-from sklearn_ssp.metrics import pair_precision_recall_f1
+from sklearn_ssp.metrics import pair_precision_recall_f1, q3_score
 from sklearn_ssp.models import distil, load_model, make_recipe
 from sklearn_ssp.models.archive import write_archive
 from sklearn_ssp.models.loading import archive_path
 from sklearn_ssp.models.recipes import SHIPPED
 
-MOST_RESIDUES = {"esm2-650m": 600_000}
 TEACHERS = {"esm2-8m": 0.7, "esm2-35m": 0.3}
 LEAST_PRECISION = 0.6
 ROUND_CUTS = np.arange(1, 20) / 20
 
 
-def one_of_each_cluster(y, n_residues):
-    """Chains with pairs come first, as they teach both networks. So do short, quick ones."""
-    rng = np.random.default_rng(0)
-    chosen = {}
-    for k in sorted(rng.permutation(len(y)), key=lambda k: y[k].pairs is None):
-        chosen.setdefault(y[k].cluster, k)
-    places = np.array(list(chosen.values()))
-    lengths = np.array([len(y[k]) for k in places])
-    order = np.argsort(rng.exponential(size=len(places)) * np.sqrt(lengths))
-    places, lengths = places[order], lengths[order]
-    ranked = np.argsort([y[k].pairs is None for k in places], kind="stable")
-    return places[np.sort(ranked[np.cumsum(lengths[ranked]) <= n_residues])]
+def train_default(data, cache):
+    X, y = as_dataset(default_chains(data))
+    teachers = [load_model(teacher, cache=cache) for teacher in TEACHERS]
+    stack = distil(make_recipe("default"), teachers, X, y, shares=list(TEACHERS.values()))
+    return stack, X[stack.held_out_], y[stack.held_out_]
 
 
-def training_chains(name, y):
-    """They lose their tracks, which the shipped models do not predict."""
-    if name != "default":
-        y = y[one_of_each_cluster(y, MOST_RESIDUES.get(name, np.inf))]
-    return object_array(replace(label, tracks={}) for label in y)
+def train_esm(name, data, cache):
+    labels = training_chains(data)
+    held = is_held_out(labels)
+    stack, X, y = fit_heads(make_recipe(name), labels[~held], labels[held], cache)
+    stack.held_out_ = np.flatnonzero(held)
+    return stack, X, y
 
 
 def reliable_cut(stack, X, y):
@@ -48,7 +40,10 @@ def reliable_cut(stack, X, y):
     for cut in [stack.threshold_, *ROUND_CUTS[stack.threshold_ < ROUND_CUTS].tolist()]:
         results = copy(stack).set_params(min_probability=cut).predict(X[known])
         precision, recall, _ = pair_precision_recall_f1(y[known], results)
-        print(f"cut {cut:.2f}: held-out precision {precision:.1%}, recall {recall:.1%}")
+        q3 = q3_score(y[known], results)
+        print(
+            f"cut {cut:.2f}: held-out precision {precision:.1%}, recall {recall:.1%}, Q3 {q3:.2%}"
+        )
         if precision >= LEAST_PRECISION:
             return cut
     raise SystemExit("no cut makes the pairs reliable")
@@ -57,18 +52,15 @@ def reliable_cut(stack, X, y):
 def main():
     parser = data_parser(__doc__)
     parser.add_argument("--model", choices=SHIPPED, required=True)
-    parser.add_argument("--cache", help="a folder for the language model's features")
+    parser.add_argument(
+        "--cache",
+        required=True,
+        help="a folder for the language model's features, and for the networks as they finish",
+    )
     arguments = parser.parse_args()
-    name, cache = arguments.model, arguments.cache
-    X, y = as_dataset(training_chains(name, arguments.data.load("train_labels", "train_pairs")[1]))
-    if name == "default":
-        teachers = [load_model(teacher, cache=cache) for teacher in TEACHERS]
-        model = distil(make_recipe(name), teachers, X, y, shares=list(TEACHERS.values()))
-    else:
-        model = make_recipe(name, cache=cache).fit(X, y)
-    held_out = last_step(model)[0].held_out_
-    stack, features = last_step(model, X[held_out])
-    stack.min_probability_ = reliable_cut(stack, features, y[held_out])
+    name, data, cache = arguments.model, arguments.data, arguments.cache
+    stack, X, y = train_default(data, cache) if name == "default" else train_esm(name, data, cache)
+    stack.min_probability_ = reliable_cut(stack, X, y)
     write_archive(stack, archive_path(name))
 
 

@@ -1,12 +1,17 @@
-"""The chains from which the shipped ESM-2 heads learn, and the labels that each source gives."""
+"""The chains from which the shipped models learn, and the labels that each source gives."""
 
 from dataclasses import replace
 
 import numpy as np
 
 from sklearn_ssp.annotation import object_array
+from sklearn_ssp.datasets import load_sample
 
-HELD_OUT_SHARE, HELD_OUT_TRACKS_SHARE = 0.05, 0.1
+# Few chains have labels of disorder, so more of them are needed to calibrate it.
+HELD_OUT_SHARE, HELD_OUT_DISORDER_SHARE = 0.04, 0.12
+DISORDER_SETS = {"disorder", "nmr_disorder"}
+# It makes them two thirds of that set, which is about their share of a proteome.
+PLAIN_WEIGHT = 4.0
 
 
 def with_names(label, **names):
@@ -14,7 +19,7 @@ def with_names(label, **names):
 
 
 def structures(data):
-    """One chain of each cluster. Pairs count most, and then a surface measured on the lone chain."""
+    """One chain of each cluster. Pairs count most, and then the surface of the lone chain."""
     sources = [[], [], []]
     for label, record in data.with_records("train_pairs"):
         is_alone = record.get("rsa_alone", True)
@@ -25,7 +30,13 @@ def structures(data):
     for labels in sources:
         for k in rng.permutation(len(labels)):
             chosen.setdefault(labels[k].cluster, labels[k])
-    return list(chosen.values())
+    # The tests score the models on the sample, so the largest source must not add to what they saw.
+    sample = {label.name[:4].upper() for label in load_sample()[1]}
+    return [
+        label
+        for label in chosen.values()
+        if not ("rsa_promod" in label.tracks and label.name[:4] in sample)
+    ]
 
 
 def disordered(data):
@@ -37,4 +48,31 @@ def disordered(data):
 
 
 def training_chains(data):
-    return object_array([*structures(data), *disordered(data), *data.load("train_membrane")[1]])
+    """Those of the ESM-2 models."""
+    others = [*disordered(data), *data.load("train_membrane")[1]]
+    return object_array([*structures(data), *others])
+
+
+def default_chains(data):
+    """They lose their tracks, which that model does not predict."""
+    labels = data.load("train_labels", "train_pairs")[1]
+    return object_array(replace(label, tracks={}) for label in labels)
+
+
+def sample_weights(labels):
+    """The membrane set holds few plain proteins, so each stands for several."""
+    is_plain = [set(label.tracks.get("membrane", "?")) - {"?"} == {"-"} for label in labels]
+    return np.where(is_plain, PLAIN_WEIGHT, 1.0)
+
+
+def is_held_out(labels):
+    """Which chains the networks never see, so that they can calibrate the model."""
+    clusters = sorted({label.cluster for label in labels})
+    draws = dict(zip(clusters, np.random.default_rng(0).random(len(clusters)), strict=True))
+    held = {
+        label.cluster
+        for label in labels
+        if draws[label.cluster]
+        < (HELD_OUT_DISORDER_SHARE if label.tracks.keys() & DISORDER_SETS else HELD_OUT_SHARE)
+    }
+    return np.array([label.cluster in held for label in labels])

@@ -4,7 +4,7 @@ from copy import deepcopy
 
 import numpy as np
 from common import model_parser, print_table
-from train_model import training_chains
+from training_chains import default_chains, training_chains
 
 from sklearn_ssp import load_model
 from sklearn_ssp.estimators.parts import last_step
@@ -17,10 +17,10 @@ def choices(y, held_out):
     clusters = {label.cluster: {} for label in np.random.default_rng(0).permutation(held_out)}
     for label in y:
         clusters.get(label.cluster, {}).setdefault(label.sequence, label)
-    families = [list(members.values()) for members in clusters.values()]
+    families = [list(members.values()) for members in clusters.values() if members]
     unrelated = [members[0] for members in families[:N_UNRELATED]]
+    singles = [members[0] for members in families[N_UNRELATED:]]
     families = [members for members in families[N_UNRELATED:] if len(members) > 1]
-    singles = [next(iter(members.values())) for members in clusters.values()][N_UNRELATED:]
     own, relatives = zip(*(members[:2] for members in families[:N_CHAINS]), strict=True)
     yield "at random", own, relatives, unrelated
     helical = sorted(singles, key=lambda label: label.states.count("E") / len(label))
@@ -35,7 +35,9 @@ def main():
     for name in arguments.models:
         model = load_model(name, cache=None if name == "default" else arguments.cache)
         shipped = last_step(model)[0]
-        for title, *sets in choices(y, training_chains(name, y)[shipped.held_out_]):
+        chains = (default_chains if name == "default" else training_chains)(arguments.data)
+        held_out = [label for label in chains[shipped.held_out_] if label.scored.any()]
+        for title, *sets in choices(y, held_out):
             sets = [(last_step(model, [one.sequence for one in own])[1], own) for own in sets]
             tuned = deepcopy(shipped).set_params(warm_start=True).fit(*sets[0])
             gains = [
