@@ -59,7 +59,7 @@ class Features:
     def __len__(self) -> int:
         return len(self.sequence)
 
-    def __mul__(self, weight: float) -> "Features":
+    def __mul__(self, weight: float) -> Features:
         """For `FeatureUnion`'s ``transformer_weights``."""
         return Features(
             self.sequence, self.per_residue * weight, self.pairs, self.per_pair * weight

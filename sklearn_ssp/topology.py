@@ -33,7 +33,7 @@ def find_strands(states: str, breaks: Collection[int] = ()) -> tuple[Strand, ...
     strands: list[Strand] = []
     for run in re.finditer("E+", states):
         cuts = sorted(after + 1 for after in breaks if run.start() <= after < run.end() - 1)
-        strands += map(Strand, [run.start(), *cuts], [*cuts, run.end()])
+        strands += map(Strand, [run.start(), *cuts], [*cuts, run.end()], strict=True)
     return tuple(strands)
 
 

@@ -53,7 +53,7 @@ class Evidence(NamedTuple):
     def configuration(self) -> Configuration:
         return make_configuration(self.opinions[:, :3], self.pairs, self.scores)
 
-    def only(self, kept: np.ndarray) -> "Evidence":
+    def only(self, kept: np.ndarray) -> Evidence:
         """With just the candidates that the mask keeps."""
         return Evidence(self.opinions, self.pairs[kept], self.log_odds[kept], self.scores[kept])
 

@@ -54,7 +54,7 @@ def read_tensors(path: Path, prefix: str) -> dict[str, np.ndarray]:
     for shard in shards_of(path):
         try:
             tensors |= _read_shard(shard, prefix)
-        except (InputError, MemoryError):
+        except InputError, MemoryError:
             raise
         except Exception as error:  # The kind depends on which byte is wrong.
             raise InputError(f"{shard} cannot be read as float weights: {error}") from None

@@ -367,7 +367,7 @@ class LocalSSClassifier(StatesMixin, NetworkEstimator):
                 return Annotation(sequence=protein.sequence, tracks=tracks)
             return annotate(protein.sequence, tables[STATES_TASK], tracks=tracks)
 
-        return object_array(map(decode, proteins, estimates))
+        return object_array(map(decode, proteins, estimates, strict=True))
 
     def _migrate(self, state: dict[str, Any], version: int) -> None:
         super()._migrate(state, version)

@@ -173,7 +173,7 @@ class TwoWindowSheetClassifier(NetworkEstimator):
         n_negatives: int = 1,
         balanced: bool = True,
         state_weight: float = 0.0,
-        teacher: "TwoWindowSheetClassifier | None" = None,
+        teacher: TwoWindowSheetClassifier | None = None,
         context: bool = False,
         n_blocks: int = 0,
         width: int = 64,
@@ -377,7 +377,7 @@ class TwoWindowSheetClassifier(NetworkEstimator):
 
         def on_group(rows: list[tuple]) -> Iterator:
             own, *rest = zip(*rows, strict=True)
-            return map(function, self._scorers(list(own)), own, *rest)
+            return map(function, self._scorers(list(own)), own, *rest, strict=True)
 
         rows = list(zip(as_features(X), *others, strict=True))
         return map_in_groups(on_group, rows, self.n_jobs, size=lambda row: len(row[0]))

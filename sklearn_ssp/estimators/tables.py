@@ -27,7 +27,7 @@ class Table(NamedTuple):
     groups: np.ndarray
     weights: np.ndarray
 
-    def take(self, mask: np.ndarray) -> "Table":
+    def take(self, mask: np.ndarray) -> Table:
         return Table(*(column[mask] for column in self))
 
 
@@ -58,7 +58,7 @@ def fit_table(template: Any, table: Table) -> Any:
     _group_inner_splits(estimator, table.groups)
     try:
         routed = bool(get_routing_for_object(estimator).consumes("fit", ["groups"]))
-    except (NotImplementedError, RecursionError):  # Some support no routing, and RidgeCV recurses.
+    except NotImplementedError, RecursionError:  # Some support no routing, and RidgeCV recurses.
         routed = False
     extra = {"groups": table.groups} if routed or has_fit_parameter(estimator, "groups") else {}
     if np.ptp(table.weights):

@@ -21,11 +21,11 @@ class TrainingSet(NamedTuple):
     weights: np.ndarray
     positions: np.ndarray  # In the `X` that was given.
 
-    def take(self, indices: np.ndarray) -> "TrainingSet":
+    def take(self, indices: np.ndarray) -> TrainingSet:
         proteins, labels = [self.proteins[k] for k in indices], [self.labels[k] for k in indices]
         return TrainingSet(proteins, labels, self.weights[indices], self.positions[indices])
 
-    def without(self, indices: np.ndarray) -> "TrainingSet":
+    def without(self, indices: np.ndarray) -> TrainingSet:
         return self.take(np.setdiff1d(np.arange(len(self.labels)), indices))
 
     def clusters(self) -> np.ndarray:

@@ -32,7 +32,7 @@ class Entry:
     is_cut: bool = False  # It was too long to keep whole.
 
     @classmethod
-    def from_text(cls, text: str, line: int = 1, header: str = "") -> "Entry":
+    def from_text(cls, text: str, line: int = 1, header: str = "") -> Entry:
         """An entry whose residues come as one string, such as a table's cell."""
         if is_letters(text):
             return cls(line, header, {line: text})

@@ -45,7 +45,7 @@ def as_weights(sample_weight: Any, n_proteins: int) -> np.ndarray:
         return np.ones(n_proteins)
     try:
         weights = np.ravel(sample_weight).astype(float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError("sample_weight must hold one number for each protein") from None
     if not np.isfinite(weights).all() or (weights < 0).any():
         raise InputError("sample_weight must hold finite numbers that are not negative")

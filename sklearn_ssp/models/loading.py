@@ -92,7 +92,7 @@ def _read_joblib(path: PathLike) -> Any:
         raise InputError(f"the model '{path}' is neither a file nor one of: {', '.join(SHIPPED)}")
     try:
         return joblib.load(BytesIO(read_bytes(path)))  # joblib itself does not know zstd.
-    except (InputError, MemoryError):
+    except InputError, MemoryError:
         raise
     except Exception as error:  # Unpickling can raise anything.
         raise InputError(f"{path} cannot be loaded as a joblib model: {error!r:.200}") from error

@@ -24,7 +24,7 @@ _THREADS_SHARE = 10_000  # Enough to keep threads busy, and few enough to answer
 
 def predict_stream(
     model: Any, records: Iterable[tuple], *, client: Any = None
-) -> Generator[Annotation, None, None]:
+) -> Generator[Annotation]:
     """Yield a named annotation for each ``(name, sequence)`` or `FastaRecord`, in order.
 
     Given a Dask `client`, its workers do the work, and each gets the model once.

@@ -123,7 +123,7 @@ class Pass:
             return x @ matrix
         return kernels.product_by_protein(np.ascontiguousarray(x), bounds, matrix)
 
-    def over_pairs(self) -> "Pass":
+    def over_pairs(self) -> Pass:
         """A pass with the same weights, whose rows are the batch's listed pairs."""
         gradients = self.gradients if self.training else None
         return Pass(self.weights, Batch(*self.batch.listed), gradients, self.rng, self.dropout)

@@ -48,7 +48,7 @@ class LocalNetwork:
     def objective(self, targets: Sequence[Tables], weights: Sequence[float]) -> Objective:
         return tasks_objective(self.forward, self.tasks, targets, weights)
 
-    def extend(self, weights: Weights, earlier: "LocalNetwork") -> tuple[Weights, Weights]:
+    def extend(self, weights: Weights, earlier: LocalNetwork) -> tuple[Weights, Weights]:
         """Fit a network's weights to more tasks. Returns them, and masks of the new outputs."""
         extended, is_new, size = dict(weights), {}, self.n_outputs
         for name in filter(self.is_output, weights):

@@ -25,7 +25,7 @@ class ScoredSample(NamedTuple):
     n_true: float  # It counts those that the network does not score, too.
 
     @classmethod
-    def join(cls, parts: Sequence["ScoredSample"]) -> "ScoredSample":
+    def join(cls, parts: Sequence[ScoredSample]) -> ScoredSample:
         *columns, counts = zip(*parts, strict=True)
         logits, targets, weights = map(np.concatenate, columns)
         return cls(logits, targets, weights, sum(counts))

@@ -52,7 +52,7 @@ class SideTargets(NamedTuple):
     weights: np.ndarray
 
     @classmethod
-    def of(cls, targets: PairTargets, shard: Sequence[int], batch: Batch) -> "SideTargets":
+    def of(cls, targets: PairTargets, shard: Sequence[int], batch: Batch) -> SideTargets:
         weights = np.array([targets.weights[k] for k in shard], dtype=np.float32)
         states = np.concatenate([targets.states[k] for k in shard])
         return cls(states, weights.repeat(np.diff(batch.bounds)))

@@ -31,7 +31,7 @@ class Place(NamedTuple):
     def ends(self) -> tuple[np.ndarray, np.ndarray]:
         return self.at(self.strand.start - 0.5), self.at(self.strand.stop - 0.5)
 
-    def collides(self, other: "Place") -> bool:
+    def collides(self, other: Place) -> bool:
         (low, high), (floor, ceiling) = (sorted(y for _, y in one.ends()) for one in (self, other))
         return self.column == other.column and max(low - ceiling, floor - high) < _CLEARANCE
 

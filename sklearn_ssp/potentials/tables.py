@@ -77,8 +77,8 @@ def invert(chains: Sequence[Geometry]) -> Tables:
         settings, codes = map(np.concatenate, zip(*observations, strict=True))
         known = (settings >= 0) & (settings < n_settings) & (codes < UNKNOWN)
         cells = settings[known].astype(np.int64) * UNKNOWN + codes[known]
-        seen = np.bincount(cells, minlength=n_settings * UNKNOWN).reshape(n_settings, UNKNOWN)
-        seen = seen + _PSEUDO_COUNTS * background
+        counts = np.bincount(cells, minlength=n_settings * UNKNOWN).reshape(n_settings, UNKNOWN)
+        seen = counts + _PSEUDO_COUNTS * background
         return -np.log(seen / seen.sum(axis=1, keepdims=True) / background)
 
     def at_place(gap: int, place: int) -> np.ndarray:

@@ -58,7 +58,7 @@ def connect(address: str) -> Iterator[Any]:
 
 def predict_chunks(
     model: Any, chunks: Iterable[list[tuple]], client: Any
-) -> Generator[tuple[list[tuple], list], None, None]:
+) -> Generator[tuple[list[tuple], list]]:
     """Each chunk of records with its results, in order. The model should use one thread."""
     key = f"sklearn_ssp-{uuid.uuid4().hex}"
     pending: deque = deque()

@@ -49,4 +49,4 @@ def mapped(function: Callable, *sources: Sequence) -> Sequence:
     """Like ``list(map(...))``, but items that are not in memory are mapped only when read."""
     if any(isinstance(source, Spool | _Mapped) for source in sources):
         return _Mapped(function, sources)
-    return list(map(function, *sources))
+    return list(map(function, *sources, strict=True))

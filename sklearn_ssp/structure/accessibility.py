@@ -4,6 +4,7 @@ from math import nan
 
 import numpy as np
 from Bio.Data.PDBData import protein_letters_3to1, residue_sasa_scales
+from rust_sasa_python import calculate_sasa_internal
 from scipy.spatial import KDTree
 
 from sklearn_ssp.structure.atoms import CA, FARTHEST, TERMINAL_OXYGEN_NAMES, Cell
@@ -24,7 +25,7 @@ _N_ATOMS = {"Y": 12, "W": 14} | {
 _LONGEST_SIDE_CHAIN = 11.0  # From CA. An atom that a periodic box has moved lies farther.
 _NEIGHBOURHOOD = 10.0  # Between alpha carbons.
 _MOST_MISSING = 0.2  # The share of a neighbourhood's atoms. A bare backbone lacks about half.
-_LARGEST_VOLUME = 2000.0**3  # Biotite's grid takes memory for the whole bounding box.
+_LARGEST_VOLUME = 1000.0**3  # RustSASA's grid takes memory for the whole bounding box.
 
 
 def relative_accessibility(polymer: Polymer, cell: Cell | None) -> np.ndarray:
@@ -75,8 +76,7 @@ def _is_measurable(polymer: Polymer, n_found: np.ndarray) -> np.ndarray:
 
 def _areas(positions: np.ndarray, radii: np.ndarray) -> np.ndarray:
     """Each atom's accessible area, by Shrake and Rupley's method."""
-    from biotite.structure import AtomArray, sasa  # Takes half a second.
-
-    atoms = AtomArray(len(positions))
-    atoms.coord = positions.astype(np.float32)
-    return sasa(atoms, _PROBE, ignore_ions=False, point_number=_N_POINTS, vdw_radii=radii)
+    atoms = zip(map(tuple, positions.tolist()), radii.tolist(), range(len(radii)), strict=True)
+    # Its other functions read a file, and choose the radii. Its stub lacks the number of threads.
+    areas = calculate_sasa_internal(list(atoms), _PROBE, _N_POINTS, 1)  # type: ignore[call-arg]
+    return np.array(areas, dtype=float)

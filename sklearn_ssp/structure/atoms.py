@@ -64,7 +64,7 @@ def read_cell(sizes: Iterable[str], space_group: str) -> Cell | None:
     """From three lengths and three angles. Many programs fill these with placeholders."""
     try:
         vectors = np.array(gemmi.UnitCell(*map(float, sizes)).orth.mat).T
-    except (RuntimeError, ValueError):
+    except RuntimeError, ValueError:
         return None
     heights = np.diag(vectors)
     is_real = (np.abs(vectors) < FARTHEST).all() and heights.min() >= _NARROWEST_CELL

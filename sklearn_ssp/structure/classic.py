@@ -29,7 +29,7 @@ def read_classic(text: str) -> Assignment:
     lines = [line for line in table.split("\n")[1:] if line.strip()]
     try:
         assignment = _parse(lines)
-    except (IndexError, KeyError, ValueError):
+    except IndexError, KeyError, ValueError:
         raise InputError("its DSSP table is damaged or cut short") from None
     total, count = _TOTAL.search(preamble), len(assignment.states8)
     if total and int(total[1]) > count:
