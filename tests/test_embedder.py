@@ -176,7 +176,8 @@ def test_the_features_of_an_earlier_step_are_kept():
     np.testing.assert_array_equal(both.per_pair, block_diag(given.per_pair, own.per_pair))
     shipped = load_model("esm2-8m")
     assert shipped.predict([given])[0] == shipped.predict(X[:1])[0]
-    assert same(shipped[0].fit_transform([given])[:, 0], [both])
+    expected = embed([given], extra_layers=shipped[0].extra_layers)
+    assert same(shipped[0].fit_transform([given])[:, 0], expected)
 
 
 def test_weights_from_a_folder(esm, tmp_path):

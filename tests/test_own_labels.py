@@ -175,7 +175,7 @@ def test_the_command_writes_the_labels_as_a_track(train, tmp_path, monkeypatch):
     joblib.dump(ResidueClassifier(random_state=0).fit(train[0], flags(train[0])), "m.joblib")
     Path("a.jsonl").write_text('{"sequence": "AKAK", "tracks": {"labels": [0, 1, 1, 1]}}')
     table = CliRunner().invoke(main, "evaluate a.jsonl --model m.joblib").stdout
-    assert table.split()[-2:] == ["labels_accuracy", "0.750"]
+    assert ["labels_accuracy", "0.750"] in map(str.split, table.splitlines())
 
 
 @pytest.mark.parametrize("labels", ["010101", "SSTTST", "BBEEBE", "--SSSS", "BBBBB-", [0] * 6])

@@ -69,7 +69,8 @@ def with_tracks(y):
             "rsa": 0.1 + 0.6 * np.isin(letters, list("KEDNQS")),
             "disorder": states == "C",
             "psi": np.select([states == "H", np.isin(letters, list("VIT"))], [-45, 175], -175),
-            "membrane": "".join(np.where(states == "E", "B", "-")),
+            # Not B, since these strands are too short to cross a membrane.
+            "membrane": "".join(np.where(states == "E", "M", "-")),
         }
 
     return object_array(replace(label, tracks=tracks(label)) for label in y)

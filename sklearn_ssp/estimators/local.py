@@ -45,6 +45,7 @@ from sklearn_ssp.runtime.parallel import map_in_groups
 
 _MIN_FOLDS = 4
 _NEW_OUTPUT_RATE = 0.03
+_NEW_TASK_EPOCHS = 2  # Times the usual number, in which a new track is only half learned.
 _SECOND_SCHEDULE = Schedule(
     n_epochs=8, batch_size=512, learning_rate=0.02, weight_decay=0.1, dropout=0, mutation_rate=0
 )
@@ -276,9 +277,9 @@ class LocalSSClassifier(StatesMixin, NetworkEstimator):
             speed = _NEW_OUTPUT_RATE / (self.learning_rate * self.warm_start_rate)
             factors = {name: np.where(mask, speed, 1) for name, mask in is_new.items()}
             starts.append(Start(extended, factors))
-        tuned._continue(
-            data.proteins + rehearsed, targets, starts, self._schedule(**self._warm_settings())
-        )
+        n_epochs = self.n_epochs * (_NEW_TASK_EPOCHS if len(tuned.tasks) > len(self.tasks) else 1)
+        schedule = self._schedule(n_epochs=n_epochs, **self._warm_settings())
+        tuned._continue(data.proteins + rehearsed, targets, starts, schedule)
         self.__dict__.update(vars(tuned))
         return self
 
