@@ -259,7 +259,10 @@ class LocalSSClassifier(StatesMixin, NetworkEstimator):
         tuned.tasks_ = describe_tasks(self.tracks, data.labels, self.tasks_)
         if not any(one.scored.any() or one.tracks.keys() & tuned.tasks_ for one in data.labels):
             raise InputError("there is no scored residue to fit, and no track")
-        network, estimates = tuned._network(), self.predict_estimates(data.proteins)
+        # The second stage stays as it is, so the first must not also learn its corrections.
+        first_stage = copy(self)
+        first_stage.second_stage_ = None
+        network, estimates = tuned._network(), first_stage.predict_estimates(data.proteins)
         targets = [
             Targets(
                 blended_tables(true_tables(label, network.tasks), own, ESTIMATES_SHARE),
@@ -269,7 +272,7 @@ class LocalSSClassifier(StatesMixin, NetworkEstimator):
             for label, own, weight in zip(data.labels, estimates, data.weights, strict=True)
         ]
         rehearsed = rehearsal_proteins(data.proteins, self._new_rng())
-        targets += map(Targets, self.predict_estimates(rehearsed))
+        targets += map(Targets, first_stage.predict_estimates(rehearsed))
         starts = []
         for weights in self.networks_:
             extended, is_new = network.extend(weights, self._network())
