@@ -92,7 +92,8 @@ def as_numbers(labels: Any) -> np.ndarray:
     """One protein's numbers, with NaN for the unknown."""
     values, known = split_unknown(labels)
     if len(values) and values.dtype.kind not in "biuf":
-        raise InputError(f"expected numbers, not {values.tolist()[0]!r:.40}")
+        hint = ": give a list such as [0, 1, 1], and not a string" * isinstance(labels, str)
+        raise InputError(f"expected numbers, not {values.tolist()[0]!r:.40}{hint}")
     numbers = np.full(len(known), np.nan)
     numbers[known] = values
     if (np.abs(numbers) > _LARGEST).any():

@@ -2,9 +2,11 @@
 
 import json
 import pickle
+from copy import deepcopy
 from dataclasses import replace
 from pathlib import Path
 
+import joblib
 import numpy as np
 import pandas as pd
 import pytest
@@ -16,7 +18,7 @@ from sklearn import metrics as reference
 from sklearn.model_selection import cross_val_score
 from toys import small_local, small_stack, with_tracks
 
-from sklearn_ssp import Annotation, InputError, metrics
+from sklearn_ssp import Annotation, InputError, Notice, metrics
 from sklearn_ssp.cli import main
 from sklearn_ssp.datasets import load_dataset, save_dataset
 from sklearn_ssp.io import write_predictions
@@ -213,3 +215,29 @@ def test_a_summary_scores_each_track_by_its_kind(model, unseen):
             value, low, high = summary[f"{name}_{measure}"]
             assert value == pytest.approx(metrics.track_score(y, results, name, measure=measure))
             assert low < value < high
+
+
+def test_a_track_with_one_value_is_not_learned(train):
+    X, y = train
+    y = [replace(one, tracks={"site": [1] + [None] * (len(one) - 1)}) for one in y]
+    with pytest.warns(Notice, match="'site' are the same"):
+        assert small_local().fit(X, y).track_kinds_ == {}
+    with pytest.raises(InputError, match="'site' are the same"):
+        small_local(tracks=["site"]).fit(X, y)
+
+
+@pytest.mark.parametrize(
+    ("tracks", "cause"),
+    [
+        ({"rsa": [20, 70, 45]}, "'rsa': its median is 45, but the model's values run from 0.1 to"),
+        ({"membrane": "iMo"}, "'i' is not among the model's classes"),
+        ({"disorder": "011"}, "give a list such as"),
+    ],
+)
+def test_labels_in_another_unit_or_alphabet_are_named(model, tracks, cause):
+    y = [Annotation(sequence="MKV", tracks=tracks)]
+    with pytest.raises(InputError, match=cause):
+        deepcopy(model).set_params(warm_start=True).fit(["MKV"], y)
+    save_dataset(y, "a.jsonl")
+    joblib.dump(model, "m.joblib")
+    assert cause in ssp("evaluate a.jsonl --model m.joblib").stderr

@@ -58,6 +58,8 @@ def evaluate(
             if not n_states and not known.keys() & kinds:
                 raise InputError(f"{model} predicts none of these labels: {lacking}")
             say(f"Note: not scored, because {model} does not predict them: {lacking}")
+        if known.keys() & kinds:
+            _note_unsuited_labels(predictor, y)
         results = predict_stream(predictor, ((None, sequence) for sequence in X))
         results = progress_bar(None, "Predicting", iterable=results, total=len(X), unit=" proteins")
         scores = summarise(y, list(results), kinds=kinds)
@@ -71,6 +73,19 @@ def evaluate(
         as_json = (format_name or ending_of(output)) == "json"
         text = json.dumps(summary, indent=2) if as_json else _table(**summary)
         stream.write(f"{text}\n".encode(errors="replace"))
+
+
+def _note_unsuited_labels(model: Any, y: Any) -> None:
+    """Only a note, since a test set may hold a class that the training set lacked."""
+    from sklearn_ssp.estimators.local import LocalSSClassifier
+    from sklearn_ssp.estimators.parts import last_step, without_pairs
+
+    local = without_pairs(last_step(model)[0])
+    try:
+        if isinstance(local, LocalSSClassifier):
+            local.check_tracks(y)
+    except InputError as error:
+        say(f"Note: the labels do not suit the model, which spoils its scores: {error}")
 
 
 def _known_residues(labels: Iterable[Any]) -> Counter[str]:

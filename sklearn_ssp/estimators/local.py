@@ -313,6 +313,13 @@ class LocalSSClassifier(StatesMixin, NetworkEstimator):
         self.networks_ = self._train(jobs, inputs, schedule, self._new_rng().spawn(1)[0])
         return self
 
+    def check_tracks(self, y: Any) -> None:
+        """Refuse labels of the fitted tracks that are in other letters or on another scale."""
+        labels, tasks = as_annotations(y), self.tasks
+        describe_tasks(list(self.tasks_), labels, self.tasks_)
+        for label in labels:
+            true_tables(label, {name: tasks[name] for name in self.tasks_})
+
     def calibrate(self, X: Any, y: Any) -> Self:
         """Scale the states' logits to fit labelled proteins that the networks have not seen."""
         proteins, n_states = self._begin_predict(X), self.head_["n_states"]

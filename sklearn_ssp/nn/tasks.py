@@ -165,6 +165,11 @@ def describe_task(kind: str, tracks: Sequence[Track], earlier: dict | None = Non
     elif kind == "number":
         values = np.concatenate(list(map(as_numbers, tracks)))
         values = values[~np.isnan(values)]
+        if earlier and not earlier["low"] <= (median := np.median(values)) <= earlier["high"]:
+            raise InputError(
+                f"its median is {median:.3g}, but the model's values run from "
+                f"{earlier['low']:.3g} to {earlier['high']:.3g}: give the labels in the same unit"
+            )
         ends = [values.min(), values.max(), *([earlier["low"], earlier["high"]] if earlier else [])]
         limits = {"low": float(min(ends)), "high": float(max(ends))}
         scale = {"mean": float(values.mean()), "deviation": float(values.std()) or 1.0}
