@@ -10,9 +10,9 @@ from scipy.stats import spearmanr
 from track_blending import keep_tracks
 
 from sklearn_ssp import load_model
-from sklearn_ssp.esm.checkpoints import PUBLISHED
 from sklearn_ssp.io import read_fasta
 from sklearn_ssp.metrics import track_score
+from sklearn_ssp.models.recipes import WITH_TRACKS
 
 SEGMENTS = {"H": "helical", "B": "barrels", "S": "signal peptides"}
 TIMED_PROTEINS, TIMED_ROUNDS = 20, 9
@@ -61,7 +61,7 @@ def added_time(name, X):
 
 
 def main():
-    arguments = model_parser(__doc__, PUBLISHED).parse_args()
+    arguments = model_parser(__doc__, WITH_TRACKS).parse_args()
     data, residues, membranes = arguments.data, [], []
     labels, records = zip(*data.with_records("membrane_test"), strict=True)
     true = [label.tracks["membrane"] for label in labels]

@@ -29,7 +29,7 @@ def choices(y, held_out):
 
 def main():
     parser = model_parser(__doc__)
-    parser.set_defaults(models=["default", "esm2-8m", "esm2-150m"])
+    parser.set_defaults(models=["default", "esm2-8m", "esm2-35m"])
     arguments, rows = parser.parse_args(), []
     y = arguments.data.load("train_labels", "train_pairs")[1]
     for name in arguments.models:

@@ -50,7 +50,7 @@ def test_python_examples_and_then_the_pages_commands(page, request):
     for line in "".join(blocks(page, "sh")).splitlines():
         line = line.rpartition("&& ")[2]  # What comes before makes an environment like this one.
         if re.search(r"(^|\| )ssp ", line):
-            line = line.replace("esm2-150m", "esm2-8m")  # The tests download the smallest alone.
+            line = re.sub(r"esm2-\d+m", "esm2-8m", line)  # The tests download the smallest alone.
             done = subprocess.run(line, shell=True, capture_output=True, text=True)
             assert done.returncode == 0, done.stderr
             if line == "ssp predict examples/proteins.fasta" and shown:

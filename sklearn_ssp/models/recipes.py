@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from sklearn.pipeline import Pipeline, make_pipeline
 
@@ -17,6 +17,23 @@ from sklearn_ssp.estimators.per_residue import PerResidue
 from sklearn_ssp.estimators.potentials import ThreadingPotentials
 from sklearn_ssp.estimators.sheet import TwoWindowSheetClassifier
 from sklearn_ssp.models.streaming import StreamingPipeline
+
+WITH_TRACKS = ("esm2-8m", "esm2-35m")
+
+
+class _HeadSizes(NamedTuple):
+    n_local_networks: int
+    n_blocks: int
+    hidden_size: int
+    pair_hidden_size: int
+
+
+_HEAD_SIZES = {
+    "esm2-8m": _HeadSizes(1, 6, 96, 32),
+    "esm2-35m": _HeadSizes(2, 6, 192, 48),
+    "esm2-150m": _HeadSizes(3, 3, 96, 32),
+    "esm2-650m": _HeadSizes(3, 3, 96, 32),
+}
 
 
 def _default() -> EnergyAnnealingPredictor:
@@ -65,14 +82,14 @@ def _default() -> EnergyAnnealingPredictor:
 
 
 def _esm(name: str) -> StreamingPipeline:
+    sizes = _HEAD_SIZES[name]
     local = LocalSSClassifier(
         window=1,
         encoding_size=128,
-        # The smallest model leaves the most to its head, and behind a large one more cost nothing.
-        n_blocks=6 if name == "esm2-8m" else 3,
-        n_estimators=3 if name in ("esm2-150m", "esm2-650m") else 1,
+        n_blocks=sizes.n_blocks,
+        n_estimators=sizes.n_local_networks,
         width=96,
-        hidden_size=96,
+        hidden_size=sizes.hidden_size,
         n_states="auto",
         second_stage=False,
         n_epochs=5,
@@ -86,8 +103,8 @@ def _esm(name: str) -> StreamingPipeline:
     )
     sheet = TwoWindowSheetClassifier(
         window=3,
-        encoding_size=16,
-        hidden_size=32,
+        encoding_size=sizes.pair_hidden_size // 2,
+        hidden_size=sizes.pair_hidden_size,
         n_pair_blocks=8,
         n_estimators=2,
         joint=True,
@@ -101,7 +118,10 @@ def _esm(name: str) -> StreamingPipeline:
     annealer = EnergyAnnealingPredictor(
         local, sheet, pair_weight=2.0, n_sweeps=25, n_steps=200, cv=0.04, random_state=0
     )
-    return StreamingPipeline([("embedder", ESMEmbedder(name)), ("predictor", annealer)])
+    # Of the earlier layers, the last but one adds the most.
+    layers = (PUBLISHED[name].n_layers - 1,) if name in WITH_TRACKS else ()
+    embedder = ESMEmbedder(name, extra_layers=layers)
+    return StreamingPipeline([("embedder", embedder), ("predictor", annealer)])
 
 
 def _krogh_riis_1995() -> EnergyAnnealingPredictor:
