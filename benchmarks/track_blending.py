@@ -15,7 +15,6 @@ TRACKS = ("disorder", "rsa", "phi", "psi", "membrane")
 # The shares of the outputs. CheZOD's score falls with disorder.
 BLENDS = {
     "disorder": {"disorder": 0.25, "nmr_disorder": 0.25, "unresolved": 0.25, "zscore": -0.5},
-    "rsa": {"rsa": 1.0},
 }
 KINDS_OF_DISORDER = ("disorder", "nmr_disorder", "unresolved")
 

@@ -1,6 +1,7 @@
 """Score the shipped models' tracks on the public test sets, and time what the tracks add."""
 
 from copy import deepcopy
+from functools import cache
 from itertools import islice
 from time import perf_counter
 
@@ -19,9 +20,13 @@ TIMED_PROTEINS, TIMED_ROUNDS = 20, 9
 
 
 def residue_scores(predict, data):
-    def score(name, track, measure=None):
+    @cache
+    def true_and_predicted(name):
         X, y = data.load(name)
-        return track_score(y, predict(X), track, measure=measure)
+        return y, predict(X)
+
+    def score(name, track, measure=None):
+        return track_score(*true_and_predicted(name), track, measure=measure)
 
     labels, records = zip(*data.with_records("chezod117"), strict=True)
     results = predict([label.sequence for label in labels])

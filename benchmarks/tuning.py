@@ -8,6 +8,7 @@ from training_chains import default_chains, training_chains
 
 from sklearn_ssp import load_model
 from sklearn_ssp.estimators.parts import last_step
+from sklearn_ssp.models.recipes import WITH_TRACKS
 
 N_CHAINS, N_UNRELATED = 50, 150
 
@@ -28,9 +29,8 @@ def choices(y, held_out):
 
 
 def main():
-    parser = model_parser(__doc__)
-    parser.set_defaults(models=["default", "esm2-8m", "esm2-35m"])
-    arguments, rows = parser.parse_args(), []
+    # The other models' held_out_ counts in a list of chains that is no longer made.
+    arguments, rows = model_parser(__doc__, ["default", *WITH_TRACKS]).parse_args(), []
     y = arguments.data.load("train_labels", "train_pairs")[1]
     for name in arguments.models:
         model = load_model(name, cache=None if name == "default" else arguments.cache)
