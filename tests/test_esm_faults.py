@@ -53,10 +53,10 @@ rough, exact = (
     encoder.Encoder(model, quantised, "CPUExecutionProvider")({PROTEIN_G!r}, np.arange(0))[0]
     for quantised in (True, False)
 )
-print(encoder._products_overflow(), np.linalg.norm(rough - exact) / np.linalg.norm(exact))
+print(encoder._largest_step(), np.linalg.norm(rough - exact) / np.linalg.norm(exact))
 """
-    overflows, error = run_python(code, "valgrind", "--tool=none")
-    assert overflows == "True"
+    largest_step, error = run_python(code, "valgrind", "--tool=none")
+    assert largest_step == "64"
     assert float(error) < 0.15
 
 

@@ -42,10 +42,11 @@ class Encoder:
         self.n_heads, self._provider = checkpoint.n_heads, provider
         width, epsilon = checkpoint.width, checkpoint.layer_norm_eps
         frequencies, shapes = _frequencies(checkpoint), layer_shapes(width, checkpoint.inner_width)
+        step = _largest_step() if quantised else None
 
         def load_layer(layer: int) -> onnxruntime.InferenceSession:
             weights = _read_exactly(checkpoint, f"encoder.layer.{layer}.", shapes)
-            return self._start(layer_graph(weights, frequencies, self.n_heads, epsilon, quantised))
+            return self._start(layer_graph(weights, frequencies, self.n_heads, epsilon, step))
 
         self._table, layers = _token_table(checkpoint), range(checkpoint.n_layers)
         self._layers = (
@@ -59,7 +60,7 @@ class Encoder:
         self._maps = self._start(maps_graph(width // self.n_heads))
 
     def _start(self, graph: bytes) -> onnxruntime.InferenceSession:
-        return _start_session(graph, self._provider, _products_overflow())
+        return _start_session(graph, self._provider)
 
     def __call__(
         self, sequence: str, heads: np.ndarray, extra_layers: Sequence[int] = ()
@@ -123,20 +124,22 @@ def _read_exactly(
     return weights
 
 
-def _start_session(graph: bytes, provider: str, unsigned: bool) -> onnxruntime.InferenceSession:
+def _start_session(graph: bytes, provider: str) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     # Every layer's arena would keep the memory of the longest protein.
     options.enable_cpu_mem_arena = options.enable_mem_pattern = False
-    options.add_session_config_entry("session.x64quantprecision", str(int(unsigned)))
     session = onnxruntime.InferenceSession(graph, options, [provider], enable_fallback=0)
     session._model_bytes = None  # A second copy of the weights, kept only for that fallback.
     return session
 
 
 @cache
-def _products_overflow() -> bool:
-    """Whether int8 products saturate, as on x86 without VNNI. Unsigned ones take twice as long."""
+def _largest_step() -> int:
+    """The largest int8 weight that this processor multiplies rightly.
+
+    Without VNNI, x86 adds two products in 16 bits, which hold 2 * 255 * 64 and no larger weight.
+    """
     ones = np.ones((1, 64, 64), dtype=np.float32)
-    session = _start_session(dense_graph(ones[0]), "CPUExecutionProvider", unsigned=False)
-    return not np.allclose(session.run(None, {"x": ones})[0], 64, rtol=0.01)
+    session = _start_session(dense_graph(ones[0], 127), "CPUExecutionProvider")
+    return 127 if np.allclose(session.run(None, {"x": ones})[0], 64, rtol=0.01) else 64

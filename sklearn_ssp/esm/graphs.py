@@ -19,8 +19,8 @@ _MAX_TOKENS = 1024
 
 
 class _Graph:
-    def __init__(self, weights: Weights, quantised: bool = False) -> None:
-        self.weights, self.quantised = weights, quantised
+    def __init__(self, weights: Weights, largest_step: int | None = None) -> None:
+        self.weights, self.largest_step = weights, largest_step
         self.nodes: list[Any] = []
         self.constants: list[Any] = []
 
@@ -45,12 +45,11 @@ class _Graph:
 
     def dense(self, name: str, x: str) -> str:
         matrix, bias = self._parameters(name)
-        if not self.quantised:
+        if self.largest_step is None:
             return self.add("Add", self.add("MatMul", x, matrix.T), bias)
-        scales = np.maximum(np.abs(matrix).max(axis=1), np.float32(1e-12)) / 127
+        scales = np.maximum(np.abs(matrix).max(axis=1), np.float32(1e-12)) / self.largest_step
         with np.errstate(invalid="ignore"):  # The self-test reports damaged weights.
             steps = np.rint(matrix / scales[:, None]).astype(np.int8)
-        # Without a zero point, many versions of onnxruntime skip their remedy for overflow.
         zero = np.zeros((), dtype=np.int8)
         return self.add("DynamicQuantizeMatMul", x, steps.T, scales, zero, bias)
 
@@ -81,10 +80,17 @@ def layer_shapes(width: int, inner_width: int) -> dict[str, tuple[int, ...]]:
 
 
 def layer_graph(
-    weights: Weights, frequencies: np.ndarray, n_heads: int, epsilon: float, quantised: bool
+    weights: Weights,
+    frequencies: np.ndarray,
+    n_heads: int,
+    epsilon: float,
+    largest_step: int | None,
 ) -> bytes:
-    """From `x` of shape (1, tokens, width) to the next layer's, and the queries and keys."""
-    graph = _Graph(weights, quantised)
+    """From `x` of shape (1, tokens, width) to the next layer's, and the queries and keys.
+
+    Weights are rounded to whole numbers of at most `largest_step`, or with None stay floats.
+    """
+    graph = _Graph(weights, largest_step)
     seen = graph.normalise("attention.LayerNorm", "x", epsilon)
     query, key, value = (
         graph.dense(f"attention.self.{part}", seen) for part in ("query", "key", "value")
@@ -108,9 +114,9 @@ def output_graph(weights: Weights, epsilon: float) -> bytes:
     return graph.finish(["x"], [graph.normalise("after", "x", epsilon)])
 
 
-def dense_graph(matrix: np.ndarray) -> bytes:
+def dense_graph(matrix: np.ndarray, largest_step: int) -> bytes:
     """One int8 product."""
-    graph = _Graph({"only.weight": matrix, "only.bias": np.zeros_like(matrix[:, 0])}, True)
+    graph = _Graph({"only.weight": matrix, "only.bias": np.zeros_like(matrix[:, 0])}, largest_step)
     return graph.finish(["x"], [graph.dense("only", "x")])
 
 

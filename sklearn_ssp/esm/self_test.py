@@ -15,7 +15,7 @@ from sklearn_ssp.runtime.forks import LOADING
 
 SEQUENCE = "MKWCHEYFNPDQRGSTAVILX"  # Each amino acid once.
 EXPECTED = Path(__file__).with_name("self_test.npz")
-# Rounding a published model to int8 moves its answer by under 0.04.
+# Rounding a published model to int8 moves its answer by under 0.05.
 _INT8_TOLERANCE, _FLOAT_TOLERANCE = 0.08, 0.01
 _EXACT_TOLERANCE = 0.001  # Between two exact answers, perhaps from different processors.
 _PUBLISHED_BYTES = {
