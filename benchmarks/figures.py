@@ -7,9 +7,9 @@ from matplotlib import pyplot
 from matplotlib.ticker import StrMethodFormatter
 
 from sklearn_ssp import EnergyAnnealingPredictor, TwoWindowSheetClassifier, load_model, plot
+from sklearn_ssp.colours import COLOURS
 from sklearn_ssp.datasets.relatives import group_relatives
 from sklearn_ssp.esm.checkpoints import PUBLISHED
-from sklearn_ssp.plot.shapes import COLOURS
 
 DOCS = Path(__file__).parents[1] / "docs"
 

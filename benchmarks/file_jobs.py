@@ -98,7 +98,7 @@ def write(name, workload):
     work()
     if name == "jsonl":
         return against_dumps(work, path)
-    if FORMATS[name].holds_one:
+    if FORMATS[name].split:
         contents = {file: file.read_bytes() for file in path.iterdir()}
 
         def copy():

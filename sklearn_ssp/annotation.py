@@ -9,8 +9,20 @@ from typing import Any
 import numpy as np
 
 from sklearn_ssp.alphabet import COIL, DIRECTIONS, STATES, STATES8, encode_states, reduce_states
+from sklearn_ssp.barrels import find_barrels
 from sklearn_ssp.errors import InputError
-from sklearn_ssp.topology import Ladder, Pair, Strand, find_ladders, find_sheets, find_strands
+from sklearn_ssp.numbering import numbers_from_name, with_gaps_filled
+from sklearn_ssp.residue_columns import as_frame
+from sklearn_ssp.topology import (
+    Helix,
+    Ladder,
+    Pair,
+    Strand,
+    find_helices,
+    find_ladders,
+    find_sheets,
+    find_strands,
+)
 from sklearn_ssp.tracks import Track, as_track, list_labels
 
 _AS_COIL = str.maketrans("L-", "CC")
@@ -51,6 +63,18 @@ class Annotation:
     tracks : dict, optional
         Anything else about each residue, by name: a string of classes in which ``?`` is unknown,
         or an array of numbers in which NaN is unknown.
+    track_probabilities : dict, optional
+        For a predicted track of classes, the probability of each residue's class.
+    chain : str, optional
+        The chain's name in the structure that it was read from.
+    residue_numbers : sequence of str or None, optional
+        Each residue's number in that structure, such as ``"52A"``. None where it has no atoms.
+    alignment : Alignment, optional
+        The family from which it was predicted. Files do not keep it.
+    alignment_columns : sequence of int or None, optional
+        Each residue's column in that alignment. None for an insertion between the columns.
+    model : str, optional
+        The name of the shipped model that predicted it.
 
     Examples
     --------
@@ -74,6 +98,12 @@ class Annotation:
     interchain: tuple[int, ...] | None = None
     breaks: tuple[int, ...] | None = None
     tracks: Mapping[str, Track] = field(default_factory=dict)
+    track_probabilities: Mapping[str, np.ndarray] | None = None
+    chain: str | None = None
+    residue_numbers: tuple[str | None, ...] | None = None
+    alignment: Any = field(default=None, compare=False)
+    alignment_columns: tuple[int | None, ...] | None = None
+    model: str | None = field(default=None, compare=False)
 
     def __post_init__(self) -> None:
         if not isinstance(self.tracks or {}, Mapping):
@@ -99,6 +129,14 @@ class Annotation:
                     check_probabilities(array, key)
                 array.flags.writeable = False
                 object.__setattr__(self, key, array)
+        self._read_track_probabilities()
+        for key, kind in (("residue_numbers", str), ("alignment_columns", index)):
+            if (values := getattr(self, key)) is not None:
+                if len(values) != len(self):
+                    raise InputError(f"{key} has {len(values)} values for {len(self)} residues")
+                object.__setattr__(
+                    self, key, tuple(one if one is None else kind(one) for one in values)
+                )
         for key in ("interchain", "breaks"):
             if (positions := getattr(self, key)) is not None:
                 object.__setattr__(self, key, tuple(map(self._position, positions)))
@@ -113,6 +151,17 @@ class Annotation:
             check_probabilities(np.array(known), "the pairs' probabilities")
             ordered = sorted(pairs, key=lambda pair: (pair.i, pair.j, pair.direction or ""))
             object.__setattr__(self, "pairs", tuple(ordered))
+
+    def _read_track_probabilities(self) -> None:
+        arrays = {}
+        for name, values in (self.track_probabilities or {}).items():
+            if isinstance(self.tracks.get(name), str):  # They go when their track does.
+                arrays[name] = array = np.array(values, dtype=np.float32)
+                if array.shape != (len(self),):
+                    raise InputError(f"the track {name!r} needs a probability for each residue")
+                check_probabilities(array, f"the probabilities of the track {name!r}")
+                array.flags.writeable = False
+        object.__setattr__(self, "track_probabilities", arrays or None)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update({"tracks": {}} | state)  # Those stored without tracks have none.
@@ -133,6 +182,11 @@ class Annotation:
         return Pair(self._position(min(i, j)), self._position(max(i, j)), direction, probability)
 
     @property
+    def helices(self) -> tuple[Helix, ...]:
+        """The unbroken runs of H, in chain order."""
+        return find_helices(str(self), self.breaks or ())
+
+    @property
     def strands(self) -> tuple[Strand, ...]:
         """The unbroken runs of E, in chain order."""
         return find_strands(str(self), self.breaks or ())
@@ -146,6 +200,32 @@ class Annotation:
     def sheets(self) -> tuple[tuple[int, ...], ...]:
         """For each sheet, the indices in `strands` of its strands."""
         return find_sheets(self.ladders)
+
+    @property
+    def barrels(self) -> tuple[tuple[int, ...], ...]:
+        """For each closed ring of strands, their indices in `strands`, in order round the ring.
+
+        A ring starts at its first strand in the chain, and its length is its count of strands.
+        """
+        return find_barrels(self.strands, self.ladders)
+
+    @property
+    def numbering(self) -> list[str]:
+        """Each residue's number as a person knows it: the structure's, the name's, or from 1."""
+        if self.residue_numbers is not None:
+            return with_gaps_filled(self.residue_numbers)
+        return list(map(str, numbers_from_name(self.name, len(self))))
+
+    @property
+    def confidence(self) -> np.ndarray | None:
+        """The probability of each residue's reported state."""
+        if self.probabilities is None or self.states is None:
+            return None
+        return self.probabilities[np.arange(len(self)), self.state_codes]
+
+    def to_frame(self) -> Any:
+        """A pandas DataFrame with a row for each residue, and the columns of the `csv` format."""
+        return as_frame(self)
 
     @property
     def scored(self) -> np.ndarray:
@@ -181,14 +261,15 @@ class Annotation:
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Annotation):
             return NotImplemented
-        return all(_same(getattr(self, f.name), getattr(other, f.name)) for f in fields(self))
+        names = [one.name for one in fields(self) if one.compare]
+        return all(_same(getattr(self, name), getattr(other, name)) for name in names)
 
     def __hash__(self) -> int:
         return hash((self.states, self.pairs, self.sequence, self.name))
 
 
 def _same(first: Any, second: Any) -> bool:
-    if isinstance(first, dict):
+    if isinstance(first, dict) and isinstance(second, dict):
         return first.keys() == second.keys() and all(_same(first[k], second[k]) for k in first)
     if any(arrays := [isinstance(one, np.ndarray) for one in (first, second)]):
         return all(arrays) and np.array_equal(first, second, equal_nan=True)

@@ -1,7 +1,7 @@
-"""Beta pairs, and the strands, ladders and sheets that follow from them."""
+"""Helices and beta pairs, and the strands, ladders and sheets that follow from them."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 
@@ -21,6 +21,13 @@ class Strand(NamedTuple):
     stop: int
 
 
+class Helix(NamedTuple):
+    """The run of H residues ``sequence[start:stop]``."""
+
+    start: int
+    stop: int
+
+
 class Ladder(NamedTuple):
     """Consecutive pairs of one direction. `strands` are indices into the chain's strands."""
 
@@ -28,13 +35,25 @@ class Ladder(NamedTuple):
     direction: str | None
     pairs: tuple[Pair, ...]
 
+    @property
+    def probability(self) -> float | None:
+        """The mean over its pairs."""
+        known = [pair.probability for pair in self.pairs if pair.probability is not None]
+        return sum(known) / len(known) if known else None
+
+
+def _runs(pattern: str, states: str, breaks: Collection[int]) -> Iterator[tuple[int, int]]:
+    for run in re.finditer(pattern, states):
+        cuts = sorted(after + 1 for after in breaks if run.start() <= after < run.end() - 1)
+        yield from zip([run.start(), *cuts], [*cuts, run.end()], strict=True)
+
 
 def find_strands(states: str, breaks: Collection[int] = ()) -> tuple[Strand, ...]:
-    strands: list[Strand] = []
-    for run in re.finditer("E+", states):
-        cuts = sorted(after + 1 for after in breaks if run.start() <= after < run.end() - 1)
-        strands += map(Strand, [run.start(), *cuts], [*cuts, run.end()], strict=True)
-    return tuple(strands)
+    return tuple(map(Strand._make, _runs("E+", states, breaks)))
+
+
+def find_helices(states: str, breaks: Collection[int] = ()) -> tuple[Helix, ...]:
+    return tuple(map(Helix._make, _runs("H+", states, breaks)))
 
 
 def strand_indices(strands: Sequence[Strand]) -> dict[int, int]:

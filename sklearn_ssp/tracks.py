@@ -12,6 +12,9 @@ KINDS = ("classes", "probability", "number", "angle")
 UNKNOWN_CLASS, NO_CLASS = "?", "-"
 _UNKNOWN_WORDS = (UNKNOWN_CLASS, "", "nan")  # NumPy makes the last of NaN among words.
 _ANGLES = ("phi", "psi", "omega")
+# Far finer than any prediction is right. Other tracks may have any scale, so they stay whole.
+_DECIMALS = {"rsa": 3, "phi": 1, "psi": 1, "disorder": 4}
+MEMBRANE_SEGMENTS = {"S": "signal peptide", "H": "membrane helix", "B": "membrane strand"}
 _LARGEST = float(np.finfo(np.float32).max)
 
 
@@ -30,6 +33,13 @@ def as_track(name: Any, values: Any) -> Track:
         raise InputError(f"the track {name!r}: {error}; {hint}") from None
     track.flags.writeable = False
     return track
+
+
+def rounded(name: str, track: Track) -> Track:
+    """With as many decimals as a file gives to a track whose unit is known."""
+    if isinstance(track, str) or name not in _DECIMALS:
+        return track
+    return track.astype(np.float64).round(_DECIMALS[name]) + 0.0  # The sum turns -0.0 into 0.0.
 
 
 def has_labels(track: Track) -> bool:

@@ -162,7 +162,7 @@ def test_the_command_writes_each_format_by_its_ending(name, results):
     assert name in next(one for one in predict.params if one.name == "format_name").type.choices
     assert CliRunner().invoke(main, ["predict", str(EXAMPLE), "-o", f"a.{name}"]).exit_code == 0
     by_command = sorted(contents().values())
-    assert len(by_command) == (len(results) if FORMATS[name].holds_one else 1)
+    assert len(by_command) == (len(results) if FORMATS[name].split else 1)
     write_predictions(results, "b", name)
     assert sorted(contents().values()) == sorted(by_command * 2)
 

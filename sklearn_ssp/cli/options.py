@@ -17,13 +17,22 @@ datasets = click.argument(
     type=click.Path(exists=True, dir_okay=False, allow_dash=True),
 )
 sequences = click.argument(
-    "fasta", nargs=-1, required=True, type=click.Path(exists=True, dir_okay=False, allow_dash=True)
+    "files", nargs=-1, required=True, type=click.Path(exists=True, dir_okay=False, allow_dash=True)
 )
 column = click.option(
     "--column",
     metavar="NAME",
     help="In a table, the title of the column that holds the sequences.  [default: sequence, or "
     "a title like it]",
+)
+family = _all_of(
+    click.option(
+        "--family",
+        is_flag=True,
+        help="Each file is an alignment of one family: predict its first row, with the help of "
+        "the others.",
+    ),
+    click.option("--query", metavar="NAME", help="With --family: the row to predict instead."),
 )
 model = click.option(
     "--model",

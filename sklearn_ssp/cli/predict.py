@@ -8,16 +8,20 @@ import click
 from sklearn_ssp.cli import options
 from sklearn_ssp.cli.running import Skipped, working
 
+_FORMATS = "fas jsonl csv summary gff3 jalview ss2 horiz rr a3m pml cxc".split()  # noqa: SIM905
+
 
 @click.command()
 @options.sequences
 @options.column
+@options.family
 @options.model
 @click.option(
     "--format",
     "format_name",
-    type=click.Choice(["fas", "jsonl", "csv", "jalview", "ss2", "horiz", "rr"]),
-    help="fas holds the states; jsonl and csv add probabilities and pairs.  "
+    type=click.Choice(_FORMATS),
+    help="fas holds the states, and jsonl everything. csv has a row for each residue, summary "
+    "for each protein, and gff3 for each segment. pml and cxc colour a structure.  "
     "[default: by the ending of --output, or else fas]",
 )
 @click.option(
@@ -25,8 +29,8 @@ from sklearn_ssp.cli.running import Skipped, working
     "--output",
     type=click.Path(writable=True, allow_dash=True),
     default="-",
-    help="Write to this file instead of standard output. For ss2, horiz and rr, which hold one "
-    "protein a file, it may be a folder.",
+    help="Write to this file instead of standard output. For ss2, horiz, rr, a3m, pml and cxc, "
+    "which hold one protein or structure a file, it may be a folder.",
 )
 @options.no_pairs
 @options.min_probability
@@ -34,23 +38,25 @@ from sklearn_ssp.cli.running import Skipped, working
 @options.scheduler
 @options.embedder
 def predict(
-    fasta: tuple[str, ...],
+    files: tuple[str, ...],
     column: str | None,
+    query: str | None,
     format_name: str | None,
     output: str,
     **settings: Any,
 ) -> None:
-    """Predict every protein in sequence files.
+    """Predict every protein in sequence or structure files.
 
-    Give FASTA, A3M, GenPept, GenBank, UniProt text, Clustal, Stockholm, or a table with a column
-    'sequence'. Files may be compressed, and '-' reads standard input. A bad record is named and
-    skipped, and the exit status is then 1.
+    Give FASTA, A3M, GenPept, GenBank, UniProt text, Clustal, Stockholm, PDB, mmCIF, jsonl, or a
+    table with a column 'sequence'. Files may be compressed, and '-' reads standard input. A bad
+    record is named and skipped, and the exit status is then 1.
     """
-    from sklearn_ssp.cli.predicting import predict_all, read_all
+    from sklearn_ssp.cli.predicting import choose_reader, predict_all, read_all
     from sklearn_ssp.io import write_predictions
 
     skipped = Skipped("record(s) or file(s)")
-    results = predict_all(read_all(fasta, column, skipped), **settings)
-    with working(output, [*fasta, settings["model"]]), closing(results):
+    read = choose_reader(column, settings["family"], query)
+    results = predict_all(read_all(files, read, skipped), **settings)
+    with working(output, [*files, settings["model"]]), closing(results):
         write_predictions(results, output, format_name)
     skipped.fail_if_any()

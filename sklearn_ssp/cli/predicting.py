@@ -1,21 +1,40 @@
-"""From sequence files to a stream of predictions, for ``predict`` and ``report``."""
+"""From input files to a stream of predictions, for ``predict`` and ``report``."""
 
 import logging
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import ExitStack, closing
 from itertools import chain, islice
 from typing import Any
 
+import click
+
 from sklearn_ssp.cli.running import Skipped, say
 from sklearn_ssp.errors import InputError
-from sklearn_ssp.io import FastaRecord, read_fasta
+from sklearn_ssp.io import read_alignment
+from sklearn_ssp.io.jsonl import parse_protein
+from sklearn_ssp.proteins import read_records
 
 
-def read_all(paths: tuple[str, ...], column: str | None, skipped: Skipped) -> Iterator[FastaRecord]:
+def choose_reader(
+    column: str | None, family: bool, query: str | None, parse_json: Callable = parse_protein
+) -> Callable[[str, Skipped], Iterable]:
+    if query is not None and not family:
+        raise click.UsageError("--query names a row of an alignment, and needs --family")
+    if family and column is not None:
+        raise click.UsageError("--column is for tables, and --family for alignments")
+
+    def read_family(path: str, _: Skipped) -> Iterable:
+        alignment = read_alignment(path, query)
+        return [(alignment.name, alignment)]
+
+    return read_family if family else lambda path, bad: read_records(path, bad, column, parse_json)
+
+
+def read_all(paths: tuple[str, ...], read: Callable, skipped: Skipped) -> Iterator[Any]:
     record = None
     for path in paths:
         try:
-            for record in read_fasta(path, on_error=skipped, column=column):
+            for record in read(path, skipped):
                 yield record
         except InputError as error:
             if record is None and path == paths[-1]:
@@ -26,16 +45,27 @@ def read_all(paths: tuple[str, ...], column: str | None, skipped: Skipped) -> It
 
 
 def predict_all(
-    records: Iterable[tuple], model: str, no_pairs: bool, scheduler: str | None, **settings: Any
+    records: Iterable[tuple],
+    model: str,
+    family: bool,
+    no_pairs: bool,
+    scheduler: str | None,
+    **settings: Any,
 ) -> Generator:
     # A file that holds no protein is refused before the slow import and loading.
     rest = iter(records)
     records = chain(list(islice(rest, 1)), rest)
 
+    from sklearn_ssp.estimators.family import FamilyConsensus
     from sklearn_ssp.models import load_model, predict_stream
+    from sklearn_ssp.models.recipes import SHIPPED
     from sklearn_ssp.progress import progress_bar
 
     predictor = load_model(model, pairs=not no_pairs, **settings)
+    if family and not isinstance(predictor, FamilyConsensus):
+        predictor = FamilyConsensus(predictor)
+    elif isinstance(predictor, FamilyConsensus) and not family:
+        raise InputError(f"{model} predicts from alignments: add --family")
     with ExitStack() as stack:
         client = None
         if scheduler:
@@ -46,6 +76,8 @@ def predict_all(
             client = stack.enter_context(connect(scheduler))
             if not client.nthreads():
                 say("Waiting for the cluster's first worker.")
+        name = model if model in SHIPPED else None
         # Closed first, while the client can still take the model off the workers.
-        results = stack.enter_context(closing(predict_stream(predictor, records, client=client)))
+        stream = predict_stream(predictor, records, client=client, model_name=name)
+        results = stack.enter_context(closing(stream))
         yield from progress_bar(None, "Predicting", iterable=results, unit=" proteins")

@@ -4,7 +4,7 @@ import io
 import os
 import sys
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import IO
 
@@ -30,12 +30,12 @@ def say(message: str) -> None:
 class Skipped:
     """An `on_error` that names each bad item, and makes the command fail once it has finished."""
 
-    def __init__(self, kind: str) -> None:
-        self._kind, self._count = kind, 0
+    def __init__(self, kind: str, tell: Callable[[str], None] = say) -> None:
+        self._kind, self._tell, self._count = kind, tell, 0
 
     def __call__(self, error: InputError) -> None:
         self._count += 1
-        say(f"Error: {error}")
+        self._tell(f"Error: {error}")
 
     def fail_if_any(self) -> None:
         if self._count:
@@ -43,7 +43,9 @@ class Skipped:
 
 
 @contextmanager
-def working(output: str, inputs: Iterable[str]) -> Iterator[None]:
+def working(
+    output: str, inputs: Iterable[str], tell: Callable[[str], None] = say
+) -> Iterator[None]:
     """Guard the inputs, and turn the work's warnings and failures into messages."""
     from sklearn_ssp.runtime.compiled import CAN_CACHE, on_first_compilation
 
@@ -59,7 +61,7 @@ def working(output: str, inputs: Iterable[str]) -> Iterator[None]:
             on_first_compilation(lambda: say(_COMPILING_ONCE if CAN_CACHE else _COMPILING_ALWAYS)),
             warnings.catch_warnings(action="always", category=Notice),
         ):
-            warnings.showwarning = lambda message, *_, **__: say(f"Note: {message}")
+            warnings.showwarning = lambda message, *_, **__: tell(f"Note: {message}")
             yield
     except InputError as error:
         raise click.ClickException(str(error)) from None
@@ -74,13 +76,17 @@ def working(output: str, inputs: Iterable[str]) -> Iterator[None]:
 
 @contextmanager
 def writing(
-    output: str, inputs: Iterable[str], *endings: str, or_format: bool = False
+    output: str,
+    inputs: Iterable[str],
+    *endings: str,
+    or_format: bool = False,
+    tell: Callable[[str], None] = say,
 ) -> Iterator[IO[bytes]]:
     """Open the output before the work begins, so that a bad name costs no time."""
     from sklearn_ssp.io.endings import check_ending
     from sklearn_ssp.io.files import open_output
 
-    with working(output, inputs):
+    with working(output, inputs, tell):
         if endings:
             check_ending(output, endings, or_format)
         with open_output(output) as stream:

@@ -364,7 +364,8 @@ class EnergyAnnealingPredictor(StatesMixin, WarmStartEstimator, Predictor):
     def _evidence(self, scorer: PairScorer, local: Any) -> Evidence:
         return gather(local.probabilities, scorer, VARIANTS[self.energy_], self.n_candidates)
 
-    def _predict_one(self, scorer: PairScorer, protein: Features, local: Any) -> Annotation:
+    def decode(self, scorer: PairScorer, protein: Features, local: Any) -> Annotation:
+        """One protein's result, from the pair network's scorer and the local network's result."""
         evidence = self._evidence(scorer, local)
         run = self._anneal(protein, evidence)[1]
         inputs = evidence.state_inputs(run), evidence.pair_inputs(run)
@@ -381,7 +382,8 @@ class EnergyAnnealingPredictor(StatesMixin, WarmStartEstimator, Predictor):
             rescaling = probabilities / local.probabilities
             probabilities = local.probabilities8 * rescaling[:, STATE_OF_STATE8]
         pairs = as_pairs(evidence.pairs[chosen], of_pairs[chosen])
-        return annotate(protein.sequence, probabilities, states, pairs, local.tracks)
+        tracks = {"tracks": local.tracks, "track_probabilities": local.track_probabilities}
+        return annotate(protein.sequence, probabilities, states, pairs, **tracks)
 
     def _map_networks(self, function: Callable, proteins: list[Features], *others: Any) -> list:
         """``function(scorer, protein, local result, *other)`` for each protein."""
@@ -407,7 +409,7 @@ class EnergyAnnealingPredictor(StatesMixin, WarmStartEstimator, Predictor):
     def predict(self, X: Any) -> np.ndarray:
         """An `Annotation` for each protein: states and pairs, with their probabilities."""
         self.check_parameters()
-        return object_array(self._map_networks(self._predict_one, self._begin_predict(X)))
+        return object_array(self._map_networks(self.decode, self._begin_predict(X)))
 
     def trace(self, X: Any) -> tuple[np.ndarray, np.ndarray]:
         """The course of the annealing that `predict` runs.

@@ -370,15 +370,23 @@ class LocalSSClassifier(StatesMixin, NetworkEstimator):
     def predict(self, X: Any) -> np.ndarray:
         """An `Annotation` for each protein: states with their probabilities, and tracks."""
         proteins = self._begin_predict(X)
-        estimates, tasks = map_in_groups(self._estimates, proteins, self.n_jobs), self.tasks
+        estimates = map_in_groups(self._estimates, proteins, self.n_jobs)
+        sequences = map(attrgetter("sequence"), proteins)
+        return object_array(map(self.decode, sequences, estimates, strict=True))
 
-        def decode(protein: Features, tables: Tables) -> Annotation:
-            tracks = {name: tasks[name].decode(tables[name]) for name in self.tasks_}
-            if STATES_TASK not in tables:
-                return Annotation(sequence=protein.sequence, tracks=tracks)
-            return annotate(protein.sequence, tables[STATES_TASK], tracks=tracks)
-
-        return object_array(map(decode, proteins, estimates, strict=True))
+    def decode(self, sequence: str, estimates: Tables) -> Annotation:
+        """One protein's result, from its tables of `predict_estimates`."""
+        tasks = {name: make_task(name, task) for name, task in self.tasks_.items()}
+        tracks = {name: task.decode(estimates[name]) for name, task in tasks.items()}
+        probabilities = {
+            name: task.probability_of(str(tracks[name]), estimates[name])
+            for name, task in tasks.items()
+            if isinstance(task, Classes)
+        }
+        fields: dict[str, Any] = {"tracks": tracks, "track_probabilities": probabilities}
+        if STATES_TASK not in estimates:
+            return Annotation(sequence=sequence, **fields)
+        return annotate(sequence, estimates[STATES_TASK], **fields)
 
     def _migrate(self, state: dict[str, Any], version: int) -> None:
         super()._migrate(state, version)

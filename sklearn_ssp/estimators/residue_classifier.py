@@ -77,8 +77,12 @@ class ResidueClassifier(ResidueEstimator):
 
     def predict(self, X: Any) -> np.ndarray:
         """For each protein, a string or an array with each residue's likeliest label."""
-        labels = (self.classes_[codes] for codes, _ in self._classify(X))
-        return object_array("".join(own.tolist()) if self.gives_strings_ else own for own in labels)
+        return object_array(self.decode(codes) for codes, _ in self._classify(X))
+
+    def decode(self, codes: np.ndarray) -> str | np.ndarray:
+        """One protein's labels, from their positions in `classes_`."""
+        labels = self.classes_[codes]
+        return "".join(labels.tolist()) if self.gives_strings_ else labels
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """For each protein, an array of shape (length, n_classes)."""

@@ -1,6 +1,7 @@
 """From the estimators' arrays to annotations."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -9,7 +10,6 @@ from sklearn_ssp.annotation import Annotation
 from sklearn_ssp.energy.decoding import best_states
 from sklearn_ssp.errors import InputError
 from sklearn_ssp.topology import Pair
-from sklearn_ssp.tracks import Track
 
 _GROUP_STARTS = np.searchsorted(STATE_OF_STATE8, range(len(STATES)))
 
@@ -23,12 +23,12 @@ def annotate(
     probabilities: np.ndarray,
     states: np.ndarray | None = None,
     pairs: tuple[Pair, ...] | None = None,
-    tracks: Mapping[str, Track] | None = None,
+    **tracks: Any,
 ) -> Annotation:
     """An annotation from three- or eight-state probabilities.
 
     `states` default to the likeliest that can exist. The eight-state label is the likeliest that
-    agrees with the three-state one.
+    agrees with the three-state one. `tracks` are the annotation's fields for those.
     """
     states8 = probabilities8 = None
     if probabilities.shape[1] == len(STATES8):
@@ -45,7 +45,7 @@ def annotate(
         states8=states8,
         probabilities=probabilities,
         probabilities8=probabilities8,
-        tracks=tracks or {},
+        **tracks,
     )
 
 

@@ -384,12 +384,7 @@ class TwoWindowSheetClassifier(NetworkEstimator):
 
     def likely_pairs(self, X: Any) -> list[LikelyPairs]:
         """For each protein, the rows (i, j, direction) above 0.001, and their probabilities."""
-
-        def of_protein(scorer: PairScorer, _: Features) -> LikelyPairs:
-            rows = scorer.candidates(_LIKELY_PARTNERS, logit(_LIKELY_FLOOR))
-            return LikelyPairs(rows, expit(scorer.log_odds(rows)))
-
-        return self.map_scorers(of_protein, self._begin_predict(X))
+        return self.map_scorers(lambda scorer, _: likely_pairs_of(scorer), self._begin_predict(X))
 
     def _migrate(self, state: dict[str, Any], version: int) -> None:
         super()._migrate(state, version)
@@ -421,18 +416,22 @@ class TwoWindowSheetClassifier(NetworkEstimator):
     def predict(self, X: Any) -> np.ndarray:
         """Annotations of compatible pairs above the cut, with all other residues as C."""
         self.check_parameters()
-        proteins = self._begin_predict(X)
+        return object_array(self.map_scorers(self.decode, self._begin_predict(X)))
+
+    def decode(self, scorer: PairScorer, protein: Features) -> Annotation:
+        """One protein's result, from its scorer."""
         cut = self.threshold_ if self.min_probability is None else self.min_probability
+        rows = scorer.candidates(_CANDIDATES, logit(cut))
+        probabilities = expit(scorer.log_odds(rows))
+        gains = np.tile(_UNLESS_PAIRED, (len(protein), 1))
+        states, chosen = most_probable(gains, rows, probabilities, cut, 1.0, EXTENDED_RULES)
+        pairs = as_pairs(rows[chosen], probabilities[chosen])
+        return Annotation(decode_states(states), pairs, sequence=protein.sequence)
 
-        def predict_one(scorer: PairScorer, protein: Features) -> Annotation:
-            rows = scorer.candidates(_CANDIDATES, logit(cut))
-            probabilities = expit(scorer.log_odds(rows))
-            gains = np.tile(_UNLESS_PAIRED, (len(protein), 1))
-            states, chosen = most_probable(gains, rows, probabilities, cut, 1.0, EXTENDED_RULES)
-            pairs = as_pairs(rows[chosen], probabilities[chosen])
-            return Annotation(decode_states(states), pairs, sequence=protein.sequence)
 
-        return object_array(self.map_scorers(predict_one, proteins))
+def likely_pairs_of(scorer: PairScorer) -> LikelyPairs:
+    rows = scorer.candidates(_LIKELY_PARTNERS, logit(_LIKELY_FLOOR))
+    return LikelyPairs(rows, expit(scorer.log_odds(rows)))
 
 
 def _within_reach(protein: Features) -> tuple[np.ndarray, np.ndarray]:

@@ -2,17 +2,21 @@
 
 from collections.abc import Iterator
 from itertools import chain, pairwise, takewhile
+from typing import Literal
 
 from sklearn_ssp.errors import InputError
 from sklearn_ssp.io.clustal import is_clustal_title, parse_clustal
 from sklearn_ssp.io.entries import COMMENT_MARKS, NOT_UTF8, Entry, Lines, trim
 from sklearn_ssp.io.fasta import parse_fasta
-from sklearn_ssp.io.files import PathLike, read_lines
+from sklearn_ssp.io.files import PathLike
 from sklearn_ssp.io.flat_files import parse_flat_file
 from sklearn_ssp.io.tables import find_title_row, parse_table
 
 _HEAD_LINES = 30
 _PREDICTION_TITLES = {"seq", "n", "q3"}
+_STRUCTURE_STARTS = ("header  ", "remark ", "cryst1 ", "model  ", "atom  ", "hetatm ", "data_")
+_OTHER_PDB_STARTS = ("title ", "compnd ", "expdta ", "author ", "seqres ", "helix ", "model ")
+_STRUCTURE_LINES = ("ATOM  ", "HETATM ", "SEQRES ", "CRYST1 ", "==== Secondary Structure Def")
 _AS_FASTA = "save the sequences as FASTA"
 _DOCUMENT = "a document, spreadsheet or archive: save the sequences as plain text"
 _NUCLEOTIDES = "EMBL or FASTQ, which hold nucleotides: translate them first"
@@ -20,14 +24,15 @@ _PSSM = f"a PSSM profile: {_AS_FASTA}"
 _MSF = f"in GCG or MSF format: {_AS_FASTA}"
 # By how the first line starts, in lower case.
 _REFUSED_STARTS = {
-    ("header  ", "remark ", "cryst1 ", "model  ", "atom  ", "hetatm ", "data_"): (
-        "a structure: 'ssp annotate' gives its true states"
-    ),
+    _STRUCTURE_STARTS: "a structure: 'ssp predict' and read_proteins take its chains",
     ("@",): _NUCLEOTIDES,
     ("{\\rtf", "pk\x03\x04", "%pdf", "\udcd0\udccf\x11"): _DOCUMENT,
     ("# psipred ", "pfrmat ", "jalview_annotation"): f"a prediction: {_AS_FASTA}",
     ("<!doctype", "<html", "<?xml"): "a web page or XML: download the FASTA file itself",
-    ("{", "[{"): "JSON: 'ssp evaluate' reads dataset files",
+    (
+        "{",
+        "[{",
+    ): "JSON: 'ssp predict' and read_proteins take an object with a 'sequence' on each line",
     ("hhsearch ",): f"an HH-suite profile (HHM): {_AS_FASTA}",
     ("hmmer2", "hmmer3"): f"a HMMER profile (HMM): {_AS_FASTA}",
     ("last position-specific", "pssmwithparameters"): _PSSM,
@@ -44,10 +49,27 @@ _REFUSED_MARKS = {
 }
 
 
-def parse_file(path: PathLike, column: str | None = None) -> Iterator[Entry]:
+def tell_kind(rest: Lines) -> tuple[Literal["structure", "jsonl", "sequences"], Lines]:
+    """What a file holds, and all its lines again, since standard input can be read only once."""
+    start = _read_start(rest)
+    texts = (trim(text) for _, text in start)
+    content = [text for text in texts if text and not text.startswith(COMMENT_MARKS)] or [""]
+    lines, first = chain(start, rest), content[0]
+    if first.startswith("{") and first.endswith("}"):
+        return "jsonl", lines
+    # A FASTA file may have a title, and a table a column, that starts like a structure's line.
+    is_record = first[:5].isupper() and first.lower().startswith(
+        _STRUCTURE_STARTS + _OTHER_PDB_STARTS
+    )
+    is_block = first.lower().startswith("data_") and not any(mark in first for mark in "\t,;")
+    has_lines = any(text.startswith(_STRUCTURE_LINES) for text in content)
+    if (is_record or is_block or has_lines) and not any(text.startswith(">") for text in content):
+        return "structure", lines
+    return "sequences", lines
+
+
+def parse_entries(path: PathLike, rest: Lines, column: str | None = None) -> Iterator[Entry]:
     """The entries of a sequence file, from its format's parser."""
-    # Bytes that are not UTF-8 spoil only their own record.
-    rest = read_lines(path, errors="surrogateescape")
     start = _read_start(rest)
     lines, head = chain(start, rest), [one for one in start if trim(one[1])]
     above = list(takewhile(lambda one: not trim(one[1]).startswith(">"), head))

@@ -6,7 +6,7 @@ import re
 import shutil
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from sklearn_ssp.io.files import PathLike, errors_named, partial_name
@@ -23,21 +23,35 @@ def safe_stem(name: str) -> str:
     return f"_{stem}" if _WINDOWS_DEVICE.match(stem) else stem
 
 
+class UniqueNames:
+    """Adds ``_2``, ``_3``... to names that repeat, once they are folded."""
+
+    def __init__(self, fold: Callable[[str], str] = str) -> None:
+        self._fold, self._uses = fold, Counter[str]()
+
+    def __contains__(self, name: str) -> bool:
+        return self._fold(name) in self._uses
+
+    def claim(self, name: str) -> str:
+        unique, key = name, self._fold(name)
+        while unique in self:
+            self._uses[key] += 1
+            unique = f"{name}_{self._uses[key]}"
+        self._uses[self._fold(unique)] = 1
+        return unique
+
+
 def write_folder(path: PathLike, files: Iterable[tuple[str, bytes]], suffix: str) -> None:
     """Write ``(name, content)`` pairs. The files appear once all are whole, and replace none."""
     folder = Path(path).resolve()
     existed = folder.exists()
     partial = (folder if existed else folder.parent) / partial_name()
-    uses: Counter[str] = Counter()  # Many disks take 'A' and 'a' for one name.
+    stems = UniqueNames(str.casefold)  # Many disks take 'A' and 'a' for one name.
     try:
         with errors_named(path):
             partial.mkdir()
         for name, content in files:
-            stem = unique = safe_stem(name)
-            while uses[unique.casefold()]:
-                uses[stem.casefold()] += 1
-                unique = f"{stem}_{uses[stem.casefold()]}"
-            uses[unique.casefold()] = 1
+            unique = stems.claim(safe_stem(name))
             if os.path.lexists(folder / f"{unique}{suffix}"):
                 cause = "exists already: remove it, or choose another folder"
                 raise FileExistsError(errno.EEXIST, cause, os.path.join(path, unique + suffix))

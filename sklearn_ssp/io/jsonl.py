@@ -1,6 +1,6 @@
 """The dataset and prediction format: JSON Lines, a chain a line, positions counted from 1."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from types import NoneType
 from typing import Any
@@ -10,11 +10,13 @@ import orjson
 
 from sklearn_ssp.alphabet import DIRECTIONS, STATES, STATES8, check_sequence, reduce_states
 from sklearn_ssp.annotation import Annotation, check_probabilities
-from sklearn_ssp.errors import InputError
+from sklearn_ssp.barrels import find_barrels
+from sklearn_ssp.errors import InputError, OnError, report
+from sklearn_ssp.io.entries import Lines
 from sklearn_ssp.io.files import PathLike, read_lines
-from sklearn_ssp.io.precision import rounded
-from sklearn_ssp.topology import Pair, find_sheets
-from sklearn_ssp.tracks import Track
+from sklearn_ssp.io.sequences import NumberedRecord
+from sklearn_ssp.topology import Pair, find_ladders, find_sheets
+from sklearn_ssp.tracks import Track, rounded
 
 _PAIR_KEYS = {**{direction: direction for direction in DIRECTIONS}, "unoriented": None}
 _PLAIN_KEYS = {
@@ -23,6 +25,9 @@ _PLAIN_KEYS = {
     "dssp3": "states",
     "dssp8": "states8",
     "cluster": "cluster",
+    "model": "model",
+    "chain": "chain",
+    "residue_numbers": "residue_numbers",
 }
 _ARRAY_KEYS = {
     "probabilities": "probabilities",
@@ -37,27 +42,36 @@ _TYPES: dict[str, tuple[type, ...]] = {
     **dict.fromkeys([*_PAIR_KEYS, *_ARRAY_KEYS, *_POSITION_KEYS], (list,)),
     **dict.fromkeys(["pair_probabilities", "tracks"], (dict,)),
 }
+# Users' datasets may use these keys for something else. What does not fit is not ours.
+_ITEM_TYPES = {"residue_numbers": {str, NoneType}, "alignment_columns": {int, NoneType}}
 _DECIMALS = 4
 _LARGEST = float(np.finfo(np.float32).max)
 
 
 def read_jsonl(path: PathLike) -> Iterator[Annotation]:
     """Yield the annotations of a dataset or prediction file, compressed or not."""
-    for line, text in read_lines(path):
+    return parse_lines(path, read_lines(path), parse_annotation)
+
+
+def parse_lines[T](
+    path: PathLike, lines: Lines, parse: Callable[[dict], T], on_error: OnError = None
+) -> Iterator[T]:
+    """What `parse` makes of each line's record."""
+    for line, text in lines:
         if not text.strip():
             continue
         try:
-            yield _parse(orjson.loads(text.lstrip("\ufeff")))
+            yield parse(_checked(orjson.loads(text.lstrip("\ufeff"))))
         except orjson.JSONDecodeError as error:
             hint = "" if "{" in text[:2] else ": 'ssp annotate' makes datasets from structures"
             found = error.doc[error.pos :][:20].strip()
             cause = f"{error.msg}, at {found!r}" if found else error.msg
-            raise InputError(f"{path}, line {line}: not a JSON record ({cause}){hint}") from None
+            report(InputError(f"{path}, line {line}: not a JSON record ({cause}){hint}"), on_error)
         except (TypeError, ValueError) as error:
-            raise InputError(f"{path}, line {line}: {error}") from None
+            report(InputError(f"{path}, line {line}: {error}"), on_error)
 
 
-def _parse(record: Any) -> Annotation:
+def _checked(record: Any) -> dict[str, Any]:
     if not isinstance(record, dict):
         raise InputError("each line must hold one JSON object")
     record = {key: value for key, value in record.items() if value is not None}
@@ -65,6 +79,32 @@ def _parse(record: Any) -> Annotation:
         if key in record and type(record[key]) not in types:
             expected = " or ".join(kind.__name__ for kind in types)
             raise InputError(f"{key!r} must be {expected}, not {_as_json(record[key])}")
+    for key in ("model", "chain"):
+        if not isinstance(record.get(key), str):
+            record.pop(key, None)
+    for key, kinds in _ITEM_TYPES.items():
+        items = record.get(key)
+        fits = isinstance(items, list) and len(items) == len(record.get("sequence", ""))
+        if not (fits and kinds.issuperset(map(type, items or ()))):
+            record.pop(key, None)
+    return record
+
+
+def parse_protein(record: dict[str, Any]) -> NumberedRecord:
+    """What a prediction needs of a record."""
+    if "sequence" not in record:
+        raise InputError("a record needs 'sequence'")
+    name, sequence = str(record.get("id", "")), check_sequence(record["sequence"])
+    return NumberedRecord(name, sequence, record.get("chain"), record.get("residue_numbers"))
+
+
+def parse_result(record: dict[str, Any]) -> Annotation | NumberedRecord:
+    """An annotation, unless the record is only a sequence."""
+    has_labels = record.get("tracks") or record.keys() & {"dssp3", "dssp8"}
+    return parse_annotation(record) if has_labels else parse_protein(record)
+
+
+def parse_annotation(record: dict[str, Any]) -> Annotation:
     tracks = {name: one for name, one in record.get("tracks", {}).items() if one is not None}
     if "sequence" not in record or not (tracks or record.keys() & {"dssp3", "dssp8"}):
         raise InputError("a record needs 'sequence', and 'dssp3', 'dssp8' or 'tracks'")
@@ -74,6 +114,12 @@ def _parse(record: Any) -> Annotation:
     if "id" in record:
         values["name"] = str(record["id"])
     values["tracks"] = {name: _parse_track(name, track) for name, track in tracks.items()}
+    if isinstance(probabilities := record.get("track_probabilities"), dict):
+        values["track_probabilities"] = {
+            name: _parse_track(name, track) for name, track in probabilities.items()
+        }
+    if columns := record.get("alignment_columns"):
+        values["alignment_columns"] = _shifted(columns, -1)
     if "dssp3" not in record and "dssp8" in record:
         values["states"] = reduce_states(record["dssp8"])
     if "scored" in record:
@@ -89,6 +135,10 @@ def _parse(record: Any) -> Annotation:
     if keys := record.keys() & _PAIR_KEYS:
         values["pairs"] = [pair for key in keys for pair in _parse_pairs(record, key)]
     return Annotation(**values)
+
+
+def _shifted(columns: Iterable[int | None], step: int) -> list[int | None]:
+    return [None if column is None else column + step for column in columns]
 
 
 def _as_json(value: Any) -> str:
@@ -162,7 +212,10 @@ def format_jsonl(annotation: Annotation) -> bytes:
     for key in _POSITION_KEYS:
         if (positions := getattr(annotation, key)) is not None:
             record[key] = [position + 1 for position in positions]
+    if annotation.alignment_columns is not None:
+        record["alignment_columns"] = _shifted(annotation.alignment_columns, 1)
     if annotation.states is not None:
+        record["helices"] = [[start + 1, stop] for start, stop in annotation.helices]
         record["strands"] = [[start + 1, stop] for start, stop in annotation.strands]
     if annotation.pairs is not None:
         record |= _pair_keys(annotation.pairs) | _sheet_keys(annotation)
@@ -173,6 +226,10 @@ def format_jsonl(annotation: Annotation) -> bytes:
     if annotation.probabilities is not None:  # A prediction. Labels keep all their digits.
         tracks = {name: rounded(name, track) for name, track in tracks.items()}
     record["tracks"] = tracks or None
+    if probabilities := annotation.track_probabilities:
+        record["track_probabilities"] = {
+            k: one.round(_DECIMALS) for k, one in probabilities.items()
+        }
     known = {key: value for key, value in record.items() if value is not None}
     return orjson.dumps(known, option=orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_APPEND_NEWLINE)
 
@@ -193,7 +250,8 @@ def _pair_keys(pairs: tuple[Pair, ...]) -> dict[str, Any]:
 
 
 def _sheet_keys(annotation: Annotation) -> dict[str, Any]:
-    ladders = annotation.ladders
+    strands = annotation.strands
+    ladders = find_ladders(annotation.pairs or (), strands)
     return {
         "ladders": [
             {
@@ -204,6 +262,7 @@ def _sheet_keys(annotation: Annotation) -> dict[str, Any]:
             for ladder in ladders
         ],
         "sheets": [[strand + 1 for strand in sheet] for sheet in find_sheets(ladders)],
+        "barrels": [[strand + 1 for strand in ring] for ring in find_barrels(strands, ladders)],
     }
 
 

@@ -1,6 +1,5 @@
 """One protein's prediction in the layouts that other tools read."""
 
-import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -9,10 +8,11 @@ import numpy as np
 from sklearn_ssp.alphabet import COIL, HELIX, STRAND
 from sklearn_ssp.annotation import Annotation
 from sklearn_ssp.errors import InputError
+from sklearn_ssp.io.folders import safe_stem
+from sklearn_ssp.numbering import split_range
 
-_MAKER = "sklearn_ssp"
+MAKER = "sklearn_ssp"
 _HORIZ_WIDTH, _RR_WIDTH = 60, 50
-_NAME_AND_RANGE = re.compile(r"(.+)/([0-9]{1,9})-([0-9]{1,9})")
 
 
 def require(annotation: Annotation, format_name: str, field: str) -> Any:
@@ -35,6 +35,13 @@ def as_file(*lines: str) -> bytes:
     return "\n".join([*lines, ""]).encode()
 
 
+def with_heading(heading: str, parts: Iterable[bytes]) -> Iterator[bytes]:
+    """The heading waits for the first result, as the work may yet fail."""
+    rest = iter(parts)
+    yield as_file(heading) + next(rest, b"")
+    yield from rest
+
+
 def format_fas(annotation: Annotation) -> bytes:
     """Three unwrapped lines: the name, the sequence and the states."""
     sequence = require(annotation, "fas", "sequence")
@@ -48,22 +55,39 @@ def format_ss2(annotation: Annotation) -> bytes:
     rows = zip(positions, sequence, str(annotation), *columns, strict=True)
     lines = map("%4d %c %c  %6.3f %6.3f %6.3f".__mod__, rows)
     # Rosetta's fragment picker stops unless the fourth word is "(PSIPRED".
-    return as_file(f"# PSIPRED VFORMAT (PSIPRED layout, by {_MAKER})", "", *lines)
+    return as_file(f"# PSIPRED VFORMAT (PSIPRED layout, by {MAKER})", "", *lines)
+
+
+def _confidence_digits(annotation: Annotation, format_name: str) -> str:
+    """PSIPRED's: ten times the gap between the two highest probabilities."""
+    _, second, best = np.sort(require(annotation, format_name, "probabilities").astype(float)).T
+    return (np.minimum(9, 10 * (best - second)).astype(np.uint8) + ord("0")).tobytes().decode()
+
+
+def format_a3m(annotation: Annotation) -> bytes:
+    """A whole file for HH-suite: the states and their confidence, above the sequence or family."""
+    states = (
+        f">ss_pred Secondary structure predicted by {MAKER}",
+        require(annotation, "a3m", "states"),
+    )
+    digits = ">ss_conf Confidence, from 0 to 9", _confidence_digits(annotation, "a3m")
+    rows = [(full_name(annotation) or "protein", require(annotation, "a3m", "sequence"))]
+    rows += annotation.alignment.relatives_as_a3m() if annotation.alignment else ()
+    return as_file(*states, *digits, *(f">{name}\n{row}" for name, row in rows))
 
 
 def format_horiz(annotation: Annotation) -> bytes:
     """A whole file in PSIPRED's horizontal layout."""
-    _, second, best = np.sort(require(annotation, "horiz", "probabilities").astype(float)).T
-    digits = "".join(map(str, np.minimum(9, 10 * (best - second)).astype(int).tolist()))
+    numbers = annotation.numbering
     tracks = {
-        "Conf": digits,
+        "Conf": _confidence_digits(annotation, "horiz"),
         "Pred": str(annotation),
         "  AA": require(annotation, "horiz", "sequence"),
     }
-    lines = [f"# PSIPRED HFORMAT ({_MAKER})"]
+    lines = [f"# PSIPRED HFORMAT ({MAKER})"]
     for start in range(0, len(annotation), _HORIZ_WIDTH):
         stop = min(start + _HORIZ_WIDTH, len(annotation))
-        ruler = "".join(f"{position:10d}" for position in range(start + 10, stop + 1, 10))
+        ruler = "".join(f"{number:>10}" for number in numbers[start + 9 : stop : 10])
         lines += ["", *(f"{title}: {track[start:stop]}" for title, track in tracks.items())]
         lines += [f"      {ruler}", ""]
     return as_file(*lines)
@@ -84,8 +108,8 @@ def format_rr(annotation: Annotation) -> bytes:
     header = (
         "PFRMAT RR",
         f"TARGET {identifier(annotation)}",
-        f"AUTHOR {_MAKER}",
-        f"METHOD Residue pairs in beta sheets, from {_MAKER}",
+        f"AUTHOR {MAKER}",
+        f"METHOD Residue pairs in beta sheets, from {MAKER}",
         "MODEL  1",
     )
     return as_file(*header, *lines, *rows, "END")
@@ -93,21 +117,24 @@ def format_rr(annotation: Annotation) -> bytes:
 
 def format_jalview(annotations: Iterable[Annotation]) -> Iterator[bytes]:
     """A Jalview annotation file, with a row for each sequence."""
-    title = ["JALVIEW_ANNOTATION"]  # It waits for the first result, as the work may yet fail.
-    for annotation in annotations:
-        # Jalview takes a field without a bar for a description.
-        cells = "|".join(require(annotation, "jalview", "states").ljust(2, "C")).replace("C", "")
-        yield as_file(
-            *title,
-            f"SEQUENCE_REF\t{_jalview_reference(identifier(annotation))}",
-            f"NO_GRAPH\t{_MAKER}\tPredicted secondary structure\t{cells}",
+    return with_heading("JALVIEW_ANNOTATION", map(_jalview_row, annotations))
+
+
+def _jalview_row(annotation: Annotation) -> bytes:
+    states, name = require(annotation, "jalview", "states"), identifier(annotation)
+    description = "Predicted secondary structure"
+    if (columns := annotation.alignment_columns) is not None:
+        # A row that refers to no sequence has a cell for each column.
+        placed = {
+            column: one for column, one in zip(columns, states, strict=True) if column is not None
+        }
+        width = (
+            annotation.alignment.n_columns if annotation.alignment else max(placed, default=0) + 1
         )
-        title = []
-    yield as_file(*title)
-
-
-def _jalview_reference(name: str) -> str:
-    """Jalview knows ``name/start-end`` as `name`, and numbers its residues from `start`."""
-    if (match := _NAME_AND_RANGE.fullmatch(name)) and 0 < int(match[2]) <= int(match[3]):
-        return f"{match[1]}\t{match[2]}"
-    return name
+        states = "".join(placed.get(column, "C") for column in range(width))
+        name, description = "ALIGNMENT", f"{description} of {safe_stem(name)}"
+    elif found := split_range(name):
+        # Jalview knows ``name/start-end`` as `name`, and numbers its residues from `start`.
+        name = f"{found[0]}\t{found[1].start}"
+    cells = "|".join(states.ljust(2, "C")).replace("C", "")  # Without a bar, it is a description.
+    return as_file(f"SEQUENCE_REF\t{name}", f"NO_GRAPH\t{MAKER}\t{description}\t{cells}")

@@ -26,7 +26,10 @@ _SHORTEST_NUMBERED = 10  # 'IL2' and '1ubq' are names.
 _THREE_LETTERS = "the residues are in three-letter code: use one letter for each"
 _TABLE_HINT = " (a table needs a row of titles with a column 'sequence', or --column)"
 
-GAPS = "removing gaps ('-' and '.')", GapNotice
+GAPS = (
+    "removing gaps ('-' and '.') and predicting each row alone (--family uses them together)",
+    GapNotice,
+)
 _STATES = "leaving out the lines of states under the sequences", Notice
 _TAG = "reading a line of ten H as a His tag, and not as states", Notice
 _COMPLEX = "reading the chains of a complex apart, at ':' or '/'", Notice

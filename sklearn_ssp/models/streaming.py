@@ -11,11 +11,13 @@ import numpy as np
 from joblib import effective_n_jobs
 from sklearn.pipeline import Pipeline
 
+from sklearn_ssp.alignment import Alignment
 from sklearn_ssp.annotation import Annotation, object_array
 from sklearn_ssp.errors import InputError
 from sklearn_ssp.estimators.parts import adjust, embedders_of, last_step
 from sklearn_ssp.estimators.residue import TRACK
 from sklearn_ssp.features import as_column, as_features, proteins_of
+from sklearn_ssp.io.sequences import NumberedRecord
 
 _CHUNK_RESIDUES = 100_000
 _PROTEIN_OVERHEAD = 20  # What holding one more protein costs, in residues.
@@ -23,11 +25,13 @@ _THREADS_SHARE = 10_000  # Enough to keep threads busy, and few enough to answer
 
 
 def predict_stream(
-    model: Any, records: Iterable[tuple], *, client: Any = None
+    model: Any, records: Iterable[tuple], *, client: Any = None, model_name: str | None = None
 ) -> Generator[Annotation]:
-    """Yield a named annotation for each ``(name, sequence)`` or `FastaRecord`, in order.
+    """Yield a named annotation for each ``(name, sequence)`` or other record, in order.
 
-    Given a Dask `client`, its workers do the work, and each gets the model once.
+    A `FamilyConsensus` takes ``(name, alignment)``.
+    Given a Dask `client`, its workers do the work, and each gets the model once. `model_name`
+    becomes each result's `model`.
     """
     batches: Generator
     if client is None:
@@ -42,10 +46,17 @@ def predict_stream(
     with closing(batches):
         for chunk, results in batches:
             for record, result in zip(chunk, results, strict=True):
-                yield replace(_as_annotation(result, record[1]), name=record[0])
+                annotation = _as_annotation(result, record[1])
+                yield replace(annotation, model=model_name, **_identity_of(record))
 
 
-def _as_annotation(result: Any, sequence: str) -> Annotation:
+def _identity_of(record: tuple) -> dict[str, Any]:
+    if isinstance(record, NumberedRecord):
+        return {key: getattr(record, key) for key in ("name", "chain", "residue_numbers")}
+    return {"name": record[0]}
+
+
+def _as_annotation(result: Any, protein: Any) -> Annotation:
     """The results of a `ResidueClassifier` or a `ResidueRegressor` become a track."""
     if isinstance(result, Annotation):
         return result
@@ -56,7 +67,8 @@ def _as_annotation(result: Any, sequence: str) -> Annotation:
                 "residue: use its predict in Python, or fit it to one-letter labels"
             )
         result = letters
-    return Annotation(sequence=as_features([sequence])[0].sequence, tracks={TRACK: result})
+    sequence = (protein if isinstance(protein, Alignment) else as_features([protein])[0]).sequence
+    return Annotation(sequence=sequence, tracks={TRACK: result})
 
 
 class StreamingPipeline(Pipeline):

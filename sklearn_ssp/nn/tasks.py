@@ -61,6 +61,10 @@ class Classes(NamedTuple):
     def decode(self, estimates: np.ndarray) -> str:
         return "".join(map(self.letters.__getitem__, estimates.argmax(axis=1).tolist()))
 
+    def probability_of(self, track: str, estimates: np.ndarray) -> np.ndarray:
+        """That of each residue's class in the track."""
+        return (self.encode(track) * estimates).sum(axis=1)
+
 
 class Membrane(Classes):
     """Classes that are decoded into segments."""

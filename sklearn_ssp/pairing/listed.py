@@ -27,7 +27,7 @@ from sklearn_ssp.pairing.network import (
 )
 from sklearn_ssp.pairing.rows import NONE, find_rows
 from sklearn_ssp.pairing.sampling import PairLabels
-from sklearn_ssp.pairing.scorer import Scores
+from sklearn_ssp.pairing.scorer import PairScorer, Scores
 from sklearn_ssp.runtime.lazy import mapped
 
 # Blocks take turns: along both kinds of ladder, across to other registers, among the pairs that
@@ -95,8 +95,7 @@ class ListedNetwork(NamedTuple):
         networks, shares, correction = ensemble
         outputs, sides, _ = zip(*(self.forward(Pass(one, batch)) for one in networks), strict=True)
         logits = np.sum(outputs * shares[:, None], axis=0)
-        # Unlisted pairs keep their odds once they are corrected.
-        unlisted = (_UNLISTED_LOG_ODDS - correction[:, 1]) / correction[:, 0]
+        unlisted = _uncorrected(_UNLISTED_LOG_ODDS, correction)
         pairs, _, bounds = batch.listed
         scores = (
             ListedScores(stop - start, pairs[first:last] - start, logits[first:last], unlisted)
@@ -133,6 +132,19 @@ class ListedNetwork(NamedTuple):
             return loss, logits
         gradient = over_pairs.backward(slopes).reshape(len(side_logits), -1)
         return with_side_task(loss, gradient, side_logits, side, self.state_weight)
+
+
+def _uncorrected(log_odds: np.ndarray | float, correction: np.ndarray) -> np.ndarray:
+    """The logits that have these log-odds once they are corrected."""
+    return (log_odds - correction[:, 1]) / correction[:, 0]
+
+
+def listed_scorer(
+    pairs: np.ndarray, log_odds: np.ndarray, correction: np.ndarray, states: np.ndarray
+) -> PairScorer:
+    """A scorer that gives sorted rows (i, j) these log-odds, and all others next to none."""
+    logits, unlisted = (_uncorrected(one, correction) for one in (log_odds, _UNLISTED_LOG_ODDS))
+    return PairScorer(ListedScores(len(states), pairs, logits, unlisted), correction, states)
 
 
 class ListedScores(NamedTuple):

@@ -1,4 +1,4 @@
-"""Pictures, in the style of scikit-learn's displays. Positions in them count from 1."""
+"""Pictures, in the style of scikit-learn's displays."""
 
 from sklearn_ssp.plot.chains import PairMapDisplay, TopologyDisplay, TrackDisplay
 from sklearn_ssp.plot.fitting import AnnealingDisplay, FeatureMapDisplay, SwarmDisplay

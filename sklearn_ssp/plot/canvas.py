@@ -1,18 +1,18 @@
-"""Putting a `Drawing` on matplotlib's axes, or into SVG."""
+"""Putting a `Drawing` on matplotlib's axes."""
 
-from collections.abc import Sequence
-from html import escape
+import textwrap
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 from matplotlib.ticker import MaxNLocator
 
-from sklearn_ssp.plot.shapes import COLOURS, Drawing, Label, Shape, shortened
+from sklearn_ssp.annotation import Annotation
+from sklearn_ssp.plot.shapes import Drawing, KeyEntry, Label, Shape, Text, box
 
-_PIXELS_AN_INCH, _PIXELS_A_POINT = 96, 96 / 72
-_RULER_PIXELS, _EDGE_PIXELS = 34, 12
-_SELF_EVIDENT = ("coil", "faint", "")
-_KEY_COLUMNS, _KEY_ROW_INCHES, _LABELS_INCHES = 5, 0.17, 1.0
+_KEY_ROW_INCHES, _LABELS_INCHES = 0.17, 1.0
+_TITLE_LETTERS_AN_INCH, _POINTS_AN_INCH, _LETTER_WIDTH = 10.5, 72, 0.64
+_UNIT_BOX = box(-1, 1, -1, 1)
 
 
 def new_axes(inches: tuple[float, float]) -> Any:
@@ -21,41 +21,27 @@ def new_axes(inches: tuple[float, float]) -> Any:
     return pyplot.subplots(figsize=inches, layout="constrained")[1]
 
 
-def _ruler(inches: float) -> MaxNLocator:
-    return MaxNLocator(int(1.3 * inches) + 1, steps=[1, 2, 5, 10], integer=True, min_n_ticks=1)
-
-
-def paint(drawing: Drawing, ax: Any, title: str | None) -> Any:
-    from matplotlib.collections import LineCollection, PolyCollection
-    from matplotlib.colors import to_rgba
-
+def paint(drawing: Drawing, ax: Any, annotation: Annotation | None) -> Any:
+    """The annotation gives the title, the letters and the numbers on the axes."""
     width, height = drawing.inches
-    key = _key_entries(drawing)
-    n_columns = _KEY_COLUMNS
-    if drawing.labels and key:  # Tracks bring any number of entries, of any length.
-        n_columns = max(1, int((width + 2) / (0.6 + 0.06 * max(len(one.kind) for one in key))))
+    key = drawing.key()
+    whole_width = max(width + 0.6 + _LABELS_INCHES * bool(drawing.labels), 5)
+    longest = max((len(entry.text) for entry in key), default=0)
+    n_columns = max(1, int(whole_width / (0.7 + 0.06 * longest)))
     if ax is None:
-        beside = 0.6 + _LABELS_INCHES * bool(drawing.labels)
         further_rows = max(len(key) - 1, 0) // n_columns
-        around = (1.3 if drawing.residue_axes else 0.8) + _KEY_ROW_INCHES * further_rows
-        ax = new_axes((max(width + beside, 4), height + around))
-    lines = [shape for shape in drawing.shapes if shape.width]
-    polygons = [shape for shape in drawing.shapes if not shape.width]
-    strokes, fills = (
-        [to_rgba(one.ink, one.opacity) for one in group] for group in (lines, polygons)
-    )
-    styles: Any = ["--" if one.dashed else "-" for one in lines] or "-"
-    widths = [one.width for one in lines] or 1
-    paths = [one.points for one in lines]
-    ax.add_collection(LineCollection(paths, colors=strokes, lw=widths, ls=styles, zorder=1))
-    ax.add_collection(PolyCollection([one.points for one in polygons], fc=fills, lw=0, zorder=2))
-    for x, y, text, colour, size in drawing.texts:
+        around = (1.3 if drawing.residue_axes else 0.9) + _KEY_ROW_INCHES * further_rows
+        ax = new_axes((whole_width, height + around))
+    _add_shapes(ax, drawing.shapes)
+    for x, y, text, colour, size, _ in _fitting_texts(drawing, annotation):
         centred = {"ha": "center", "va": "center_baseline"}
         ax.text(x, y, text, color=colour, size=size, clip_on=True, parse_math=False, **centred)
     ax.set(xlim=drawing.x_limits, ylim=drawing.y_limits)
     for name, axis, inches in (("x", ax.xaxis, width), ("y", ax.yaxis, height)):
-        axis.set(visible=name in drawing.residue_axes, major_locator=_ruler(inches))
+        axis.set(visible=name in drawing.residue_axes)
         axis.set_label_text("residue")
+        if name in drawing.residue_axes:
+            _add_ruler(axis, inches, annotation.numbering if annotation else [])
     if drawing.residue_axes == "x":
         ax.spines[["left", "right", "top"]].set_visible(False)
     else:
@@ -64,8 +50,50 @@ def paint(drawing: Drawing, ax: Any, title: str | None) -> Any:
         _write_labels(ax, drawing.labels)
     if key:
         _add_key(ax, key, n_columns, under_ruler=bool(drawing.residue_axes))
-    set_title(ax, title)
+    set_title(ax, annotation.name if annotation else None)
     return ax
+
+
+def _add_shapes(ax: Any, shapes: Sequence[Shape]) -> None:
+    from matplotlib.collections import LineCollection, PolyCollection
+    from matplotlib.colors import to_rgba
+
+    lines = [shape for shape in shapes if shape.width]
+    strokes = [to_rgba(one.ink, one.opacity) for one in lines]
+    styles: Any = ["--" if one.dashed else "-" for one in lines] or "-"
+    widths, paths = [one.width for one in lines] or 1, [one.points for one in lines]
+    ax.add_collection(LineCollection(paths, colors=strokes, lw=widths, ls=styles, zorder=1))
+    outlines, fills = [], []
+    for one in (shape for shape in shapes if not shape.width):
+        own = [*np.array(one.points)[:, None] + _UNIT_BOX * one.dot] if one.dot else [one.points]
+        outlines += own
+        fills += [to_rgba(one.ink, one.opacity)] * len(own)
+    ax.add_collection(PolyCollection(outlines, fc=fills, lw=0, zorder=2))
+
+
+def _fitting_texts(drawing: Drawing, annotation: Annotation | None) -> Iterator[Text]:
+    points = _POINTS_AN_INCH * drawing.inches[0] / np.ptp(drawing.x_limits)  # For a unit of x.
+    if drawing.letters_at is not None and annotation and points >= 7:
+        for position, letter in enumerate(annotation.sequence or "", start=1):
+            yield Text(position, drawing.letters_at, letter, size=7)
+    for one in drawing.texts:
+        if (
+            one.room is None
+            or (len(one.text) + 1.5) * _LETTER_WIDTH * one.size <= one.room * points
+        ):
+            yield one
+
+
+def _add_ruler(axis: Any, inches: float, numbers: list[str]) -> None:
+    """Positions count from 1. The ticks stand at round numbers of the chain's own."""
+    locator = MaxNLocator(int(1.3 * inches) + 1, steps=[1, 2, 5, 10], integer=True, min_n_ticks=1)
+    axis.set_major_locator(locator)
+    if numbers != list(map(str, range(1, len(numbers) + 1))):
+        step = max(1, int(np.diff(locator.tick_values(0, len(numbers)))[0]))
+        ticks = {
+            k: one for k, one in enumerate(numbers, 1) if one.isdecimal() and not int(one) % step
+        }
+        axis.set_ticks(list(ticks), list(ticks.values()))
 
 
 def _write_labels(ax: Any, labels: Sequence[Label]) -> None:
@@ -84,26 +112,21 @@ def _write_labels(ax: Any, labels: Sequence[Label]) -> None:
         )
 
 
-def _key_entries(drawing: Drawing) -> list[Shape]:
-    """A shape of each kind that needs explaining: the fixed kinds, and then the tracks' own."""
-    found = {shape.kind: shape for shape in drawing.shapes if shape.kind not in _SELF_EVIDENT}
-    fixed = [found.pop(kind) for kind in COLOURS if kind in found]
-    return fixed + sorted(found.values(), key=lambda shape: (shape.width, shape.kind))
-
-
-def _add_key(ax: Any, entries: list[Shape], n_columns: int, under_ruler: bool) -> None:
+def _add_key(ax: Any, entries: list[KeyEntry], n_columns: int, under_ruler: bool) -> None:
+    from matplotlib.legend_handler import HandlerTuple
     from matplotlib.lines import Line2D
     from matplotlib.patches import Patch
 
     handles = [
-        Line2D([], [], color=one.ink, lw=one.width)
-        if one.colour and one.width
-        else Patch(color=one.ink)
-        for one in entries
+        Line2D([], [], color=inks[0], lw=width, ls="--" if dashed else "-")
+        if width
+        else tuple(Patch(color=ink) for ink in inks)
+        for _, inks, width, dashed in entries
     ]
     legend = ax.legend(
         handles,
         [" "] * len(handles),
+        handler_map={tuple: HandlerTuple(ndivide=None, pad=0)},
         loc="upper center",
         bbox_to_anchor=(0.5, 0),
         borderaxespad=4.2 if under_ruler else 0.2,  # The same, however high the axes are.
@@ -113,48 +136,13 @@ def _add_key(ax: Any, entries: list[Shape], n_columns: int, under_ruler: bool) -
     )
     # Given at once, a name with dollar signs is a formula, and one that starts with _ is dropped.
     for text, entry in zip(legend.get_texts(), entries, strict=True):
-        text.set(text=entry.kind, parse_math=False)
+        text.set(text=entry.text, parse_math=False)
 
 
 def set_title(ax: Any, title: str | None) -> None:
-    """A name is text, whatever dollar signs it holds."""
+    """In two lines at most. A name is text, whatever dollar signs it holds."""
     if title:
-        ax.set_title(shortened(title, 50), fontsize=10, parse_math=False)
-
-
-def to_svg(drawing: Drawing) -> str:
-    """Each shape's details stand in ``data-tip``. The plotting area has the class ``area``."""
-    size = np.array(drawing.inches) * _PIXELS_AN_INCH
-    origin = np.array([drawing.x_limits[0], drawing.y_limits[1]])
-    scale = size / (np.array([drawing.x_limits[1], drawing.y_limits[0]]) - origin)
-    parts = [f'<rect class="area" width="{size[0]:.0f}" height="{size[1]:.0f}"/>']
-    for shape in sorted(drawing.shapes, key=lambda shape: not shape.width):
-        points = " ".join(map(str, ((shape.points - origin) * scale).round(1).ravel().tolist()))
-        colour = shape.ink
-        stroke = f'fill="none" stroke="{colour}" stroke-width="{shape.width * _PIXELS_A_POINT:.1f}"'
-        attributes = [
-            stroke if shape.width else f'fill="{colour}"',
-            f' opacity="{shape.opacity:.2f}"' * (shape.opacity < 1),
-            ' stroke-dasharray="5 3"' * shape.dashed,
-            f' data-tip="{escape(shape.details)}"' * bool(shape.details),
-        ]
-        parts.append(f'<path d="M{points}" {"".join(attributes)}/>')
-
-    def write(x: float, y: float, text: str, colour: str = "black", points: float = 8) -> None:
-        style = f'fill="{colour}" font-size="{points * _PIXELS_A_POINT:.0f}"'
-        parts.append(f'<text x="{x:.1f}" y="{y:.1f}" {style}>{escape(text)}</text>')
-
-    for label in drawing.texts:
-        x, y = (np.array([label.x, label.y]) - origin) * scale
-        write(x, y, label.text, label.colour, label.size)
-    low, high = drawing.x_limits
-    ticks = [one for one in _ruler(drawing.inches[0]).tick_values(low, high) if low <= one <= high]
-    for tick in ticks if drawing.residue_axes else ():
-        place = (tick - origin[0]) * scale[0]
-        write(place, size[1] + 11, f"{tick:.0f}")
-        if "y" in drawing.residue_axes:
-            write(-_RULER_PIXELS / 2, place, f"{tick:.0f}")
-    left = _RULER_PIXELS if "y" in drawing.residue_axes else _EDGE_PIXELS
-    width, height = size[0] + left + _EDGE_PIXELS, size[1] + _RULER_PIXELS
-    view = f'viewBox="{-left} -4 {width:.0f} {height:.0f}" width="{width:.0f}"'
-    return f'<svg {view} role="img">{"".join(parts)}</svg>'
+        inches = ax.get_position(original=True).width * ax.figure.bbox.width / ax.figure.dpi
+        width = max(12, int(_TITLE_LETTERS_AN_INCH * inches))
+        lines = textwrap.fill(title, width, max_lines=2, placeholder="...")
+        ax.set_title(lines, fontsize=10, parse_math=False)

@@ -15,10 +15,10 @@ from sklearn_ssp.estimators.track_choice import check_choice
 from sklearn_ssp.models import predict_stream
 from sklearn_ssp.plot.canvas import paint
 from sklearn_ssp.plot.display import Display
-from sklearn_ssp.plot.pair_map import draw_pair_map, pair_marks
+from sklearn_ssp.plot.pair_map import draw_pair_map
 from sklearn_ssp.plot.sheets import draw_sheets
 from sklearn_ssp.plot.track import draw_track
-from sklearn_ssp.tracks import KINDS, kind_of
+from sklearn_ssp.plot.track_rows import all_kinds
 
 _MOST_CELLS_ACROSS = 250
 
@@ -47,9 +47,9 @@ def _chosen_kinds(annotation: Annotation, choice: Any) -> dict[str, str]:
     """The kind of each track to draw, from the top row to the bottom one."""
     check_choice(choice)
     tracks = annotation.tracks
-    own = {name: kind_of(name, [track]) for name, track in tracks.items()}
+    own = all_kinds(tracks)
     if choice == "auto":
-        return {name: own[name] for name in sorted(own, key=lambda n: (KINDS.index(own[n]), n))}
+        return own
     kinds = {}
     for name in choice or ():
         if not isinstance(name, str) or name not in tracks:
@@ -68,7 +68,7 @@ def _chosen_kinds(annotation: Annotation, choice: Any) -> dict[str, str]:
 class TrackDisplay(Display):
     """Helices and strands along the chain, with arcs between paired strands, and tracks below.
 
-    An arc is fainter where its pairs are less likely. Letters show in chains of up to 130 residues.
+    An arc is paler where its pairs are less likely. Letters show in chains of up to 130 residues.
 
     Parameters
     ----------
@@ -84,7 +84,7 @@ class TrackDisplay(Display):
     def plot(self, ax: Any = None) -> Self:
         """Draw on `ax`, or on a new figure of a size that suits the chain."""
         drawing = draw_track(self.annotation, _chosen_kinds(self.annotation, self.tracks))
-        self.ax_ = paint(drawing, ax, self.annotation.name)
+        self.ax_ = paint(drawing, ax, self.annotation)
         return self
 
     @classmethod
@@ -119,8 +119,8 @@ class TrackDisplay(Display):
 class TopologyDisplay(Display):
     """Each sheet laid flat: arrows numbered in chain order, with a rung for each pair.
 
-    A dashed line joins partners that cannot lie side by side, as where a barrel closes. Strands
-    without a partner are left out.
+    A grey line follows the chain from N to C, through its helices. A barrel is unrolled from its
+    first strand, which is shown again at the end. Lone bridges are left out.
     """
 
     def __init__(self, annotation: Annotation) -> None:
@@ -128,7 +128,7 @@ class TopologyDisplay(Display):
 
     def plot(self, ax: Any = None) -> Self:
         """Draw on `ax`, or on a new figure of a size that suits the chain."""
-        self.ax_ = paint(draw_sheets(self.annotation), ax, self.annotation.name)
+        self.ax_ = paint(draw_sheets(self.annotation), ax, self.annotation)
         return self
 
     @classmethod
@@ -172,10 +172,9 @@ class PairMapDisplay(Display):
         if len(lengths) != 1:
             raise InputError(f"scores, truth and prediction need one length, not {sorted(lengths)}")
         [length], above = lengths, self.truth or self.prediction
-        drawing = draw_pair_map(length, above, self.prediction or self.truth)
-        if self.scores is None and self.prediction:
-            drawing.shapes.extend(pair_marks(self.prediction, below=True))
-        self.ax_ = ax = paint(drawing, ax, above.name if above else None)
+        below = self.prediction if self.scores is None else None
+        drawing = draw_pair_map(length, above, below, self.prediction or self.truth)
+        self.ax_ = ax = paint(drawing, ax, above)
         if self.truth:
             ax.set_xlabel("residue (true pairs above, predicted below)")
         if self.scores is not None:

@@ -8,6 +8,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from sklearn_ssp.alphabet import STATES, encode_states
 from sklearn_ssp.annotation import as_annotations
+from sklearn_ssp.colours import COLOURS, STATE_NAMES
 from sklearn_ssp.elm.class_scaling import class_factors
 from sklearn_ssp.errors import InputError
 from sklearn_ssp.estimators.annealing import EnergyAnnealingPredictor
@@ -18,7 +19,6 @@ from sklearn_ssp.estimators.targets import scored_rows
 from sklearn_ssp.features import as_features
 from sklearn_ssp.plot.canvas import new_axes
 from sklearn_ssp.plot.display import Display
-from sklearn_ssp.plot.shapes import COLOURS, STATE_NAMES
 
 _INCHES = (5.0, 3.4)
 _MOST_ROWS = 1500

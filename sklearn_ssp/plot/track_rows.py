@@ -12,18 +12,17 @@ from scipy.ndimage import uniform_filter1d
 
 from sklearn_ssp.plot import shapes
 from sklearn_ssp.plot.shapes import Label, Shape, Text
-from sklearn_ssp.tracks import NO_CLASS, UNKNOWN_CLASS, Track
+from sklearn_ssp.tracks import KINDS, MEMBRANE_SEGMENTS, NO_CLASS, UNKNOWN_CLASS, Track, kind_of
 
 _GAP, _BAND_HEIGHT, _PLOT_HEIGHT = 0.4, 0.5, 1.25
-_INCHES_A_LETTER, _MARK_INCHES, _MARK_HEIGHT = 0.062, 0.018, 0.06
+_MARK_INCHES, _MARK_HEIGHT = 0.018, 0.06
 _MOST_BARS_AN_INCH, _MEAN_INCHES = 35, 0.12
 _LONGEST_NAME = 28
 # The three of Okabe and Ito's colours that states and pairs leave free.
 _NAMED_CLASSES = {
     "membrane": {
-        "S": ("signal peptide", "#F0E442"),
-        "H": ("membrane helix", "#009E73"),
-        "B": ("membrane strand", "#CC79A7"),
+        letter: (MEMBRANE_SEGMENTS[letter], colour)
+        for letter, colour in {"S": "#F0E442", "H": "#009E73", "B": "#CC79A7"}.items()
     }
 }
 # From Paul Tol's muted colours, which colour-blind readers can also tell apart.
@@ -42,6 +41,14 @@ class Row(NamedTuple):
     @property
     def middle(self) -> float:
         return (self.bottom + self.top) / 2
+
+
+def all_kinds(tracks: Mapping[str, Track]) -> dict[str, str]:
+    """The kind of each track, from the top row to the bottom one."""
+    own = {name: kind_of(name, [track]) for name, track in tracks.items()}
+    return {
+        name: own[name] for name in sorted(own, key=lambda name: (KINDS.index(own[name]), name))
+    }
 
 
 def lay_out(kinds: Mapping[str, str], top: float, inch: float) -> Iterator[Row]:
@@ -72,9 +79,8 @@ def _bands(row: Row, track: str) -> Iterator[Shape | Text]:
         elif letter != UNKNOWN_CLASS:
             word, key, colour = styles[letter]
             yield Shape(shapes.box(left, right, row.bottom, row.top), key, colour=colour)
-            if (len(word) + 1.5) * _INCHES_A_LETTER <= (right - left) / row.inch:
-                ink = "white" if np.dot(to_rgb(colour), (0.3, 0.6, 0.1)) < 0.5 else "black"
-                yield Text((left + right) / 2, row.middle, word, ink, 7)
+            ink = "white" if np.dot(to_rgb(colour), (0.3, 0.6, 0.1)) < 0.5 else "black"
+            yield Text((left + right) / 2, row.middle, word, ink, 7, right - left)
 
 
 def _class_styles(name: str, letters: set[str]) -> dict[str, tuple[str, str, str]]:
@@ -137,10 +143,9 @@ def _limits(known: np.ndarray, kind: str) -> tuple[float, float]:
 def _marks(row: Row, heights: np.ndarray) -> Iterator[Shape]:
     """Angles wrap round, so a line through them would show jumps that are not there."""
     half = max(0.8, _MARK_INCHES * row.inch) / 2
-    for x, y in enumerate(heights.tolist(), start=1):
-        if not np.isnan(y):
-            outline = shapes.box(x - half, x + half, y - _MARK_HEIGHT / 2, y + _MARK_HEIGHT / 2)
-            yield Shape(outline, "", colour=_INKS["angle"])
+    if len(known := np.flatnonzero(~np.isnan(heights))):
+        points = np.column_stack([known + 1, heights[known]])
+        yield Shape(points, "", colour=_INKS["angle"], dot=(half, _MARK_HEIGHT / 2))
 
 
 def _running_mean(row: Row, heights: np.ndarray) -> Iterator[Shape]:

@@ -12,6 +12,7 @@ class StructureResidues(NamedTuple):
     """The protein residues of all chains, end to end."""
 
     sequence: str
+    numbers: list[str]  # The author's, with any insertion code.
     chain_names: list[str]
     bounds: np.ndarray  # Where each chain starts, and where the last one ends.
     segments: np.ndarray  # A number for each residue, which rises at each break or new chain.

@@ -39,6 +39,7 @@ def read_backbone(
     cells = [model.source.cell for model in models for _ in model.polymers]
     residues = StructureResidues(
         "".join(polymer.sequence for polymer in polymers),
+        [one.id.number + one.id.insertion for polymer in polymers for one in polymer.residues],
         [polymer.name for polymer in polymers],
         bounds,
         segments,

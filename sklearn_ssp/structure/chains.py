@@ -2,7 +2,9 @@
 
 import warnings
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -106,34 +108,54 @@ def report_totals(outcomes: Sequence[Outcome], options: Options) -> None:
 
 def annotate_file(path: PathLike, options: Options) -> Outcome:
     try:
-        assignment = _read(path, options)
+        # Remarks come in any encoding, and nothing here depends on them.
+        with open_text(path, errors="replace") as stream:
+            text = stream.read()
+        residues, assign_states = read_structure(path, text, options)
+        with _naming(path):
+            assignment = assign_states()
     except InputError as error:
         return Outcome([], [error])
-    stem = ENDING.sub("", Path(path).name).encode(errors="replace").decode()
-    residues = assignment.residues
-    chains, errors, seen, n_unconfident = [], [], Counter[str](), 0
-    for chain, label in enumerate(residues.chain_names):
-        seen[label] += 1
-        parts = stem, label, str(seen[label]) if seen[label] > 1 else ""
+    chains, errors, n_unconfident = [], [], 0
+    for chain, name in enumerate(chain_names(path, residues)):
         try:
-            chains.append(_annotate(assignment, chain, "_".join(filter(None, parts))))
+            chains.append(_annotate(assignment, chain, name))
             n_unconfident += int((~residues.confident[residues.span(chain)]).sum())
         except InputError as error:
-            errors.append(InputError(f"{path}, chain {label!r}: {error}"))
+            errors.append(InputError(f"{path}, chain {residues.chain_names[chain]!r}: {error}"))
     notice = Notice(f"{path}: left out {residues.left_out}") if residues.left_out else None
     return Outcome(chains, errors, notice, n_unconfident)
 
 
-def _read(path: PathLike, options: Options) -> Assignment:
-    # Remarks come in any encoding, and nothing here depends on them.
-    with open_text(path, errors="replace") as stream:
-        # Pasting from a web page leaves the first, and joining files the second.
-        text = stream.read().replace("\xa0", " ").replace("\ufeff", "")
-    try:
+def chain_names(path: PathLike, residues: StructureResidues) -> Iterator[str]:
+    """By the file and the author's chain, such as ``1abc_A``, and ``1abc_A_2`` for a copy."""
+    stem = ENDING.sub("", Path(path).name).encode(errors="replace").decode()
+    seen = Counter[str]()
+    for label in residues.chain_names:
+        seen[label] += 1
+        parts = stem, label, str(seen[label]) if seen[label] > 1 else ""
+        yield "_".join(filter(None, parts))
+
+
+def read_structure(
+    path: PathLike, text: str, options: Options
+) -> tuple[StructureResidues, Callable[[], Assignment]]:
+    """The residues in a file's text, and a function that assigns their states."""
+    # Pasting from a web page leaves the first, and joining files the second.
+    text = text.replace("\xa0", " ").replace("\ufeff", "")
+    with _naming(path):
         check_format(path)
         if TABLE_HEADER in text:
-            return read_classic(text)
-        return assign(*read_backbone(text, names_assembly(path), options))
+            assignment = read_classic(text)
+            return assignment.residues, lambda: assignment
+        residues, atoms = read_backbone(text, names_assembly(path), options)
+        return residues, partial(assign, residues, atoms)
+
+
+@contextmanager
+def _naming(path: PathLike) -> Iterator[None]:
+    try:
+        yield
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
 

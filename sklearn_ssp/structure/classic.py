@@ -14,7 +14,7 @@ from sklearn_ssp.structure.atoms import FARTHEST
 
 TABLE_HEADER = "  #  RESIDUE AA"
 _TOTAL = re.compile(r"^( *\d+)(?<=^.{5}).*TOTAL NUMBER OF RESIDUES", re.MULTILINE)
-_CHAIN, _LETTER, _STATE = 11, 13, 16
+_NUMBER, _CHAIN, _LETTER, _STATE = slice(5, 11), 11, 13, 16
 _PARTNERS = ((23, slice(25, 29)), (24, slice(29, 33)))  # The ladder's label, the partner's line.
 _PARTNER_MODULUS = 10_000  # Four columns hold only the last digits.
 _COORDINATES = (slice(115, 122), slice(122, 129), slice(129, 136))
@@ -55,6 +55,7 @@ def _parse(lines: list[str]) -> Assignment:
     residues = StructureResidues(
         # Small letters are the cysteines of disulfide bonds.
         "".join("C" if row[_LETTER].islower() else row[_LETTER] for row in rows),
+        [row[_NUMBER].strip() for row in rows],
         [names[start] for start in starts],
         np.array([*starts, len(rows)]),
         np.cumsum(is_break)[~is_break],

@@ -1,0 +1,48 @@
+"""Reading a file as one family."""
+
+from sklearn_ssp.alignment import Alignment
+from sklearn_ssp.alphabet import MAX_LENGTH
+from sklearn_ssp.errors import InputError
+from sklearn_ssp.io.detection import parse_entries
+from sklearn_ssp.io.entries import COMMENT_MARKS, NOT_UTF8, is_undecoded
+from sklearn_ssp.io.files import PathLike
+from sklearn_ssp.io.sequences import place_of, read_leniently
+
+
+def read_alignment(path: PathLike, query: str | None = None) -> Alignment:
+    """Read one family from an A3M, A2M, aligned FASTA, Stockholm or Clustal file.
+
+    Parameters
+    ----------
+    path : str or path
+        The file, compressed or not. ``-`` is standard input.
+    query : str, optional
+        The name of the row to predict, or the first word of that name. By default, the first row.
+    """
+    names: list[str] = []
+    rows: list[str] = []
+    for number, entry in enumerate(parse_entries(path, read_leniently(path)), start=1):
+        name = entry.header or f"sequence_{number}"
+        fault = entry.fault or entry.skipped or NOT_UTF8 * is_undecoded(name)
+        if fault or entry.is_cut:
+            cause = fault or f"the row is too long: the limit is {MAX_LENGTH - 1:,} residues"
+            raise InputError(f"{place_of(path, entry.line, number, name)}: {cause}")
+        lines = (text for text in entry.lines.values() if not text.startswith(COMMENT_MARKS))
+        names.append(name)
+        rows.append("".join("".join(lines).split()))
+    if not rows:
+        raise InputError(f"{path} holds no sequence")
+    try:
+        return Alignment(rows, names, 0 if query is None else _find_row(query, names, rows))
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def _find_row(query: str, names: list[str], rows: list[str]) -> int:
+    found = [k for k, name in enumerate(names) if name == query]
+    found = found or [k for k, name in enumerate(names) if name.split(maxsplit=1)[0] == query]
+    if not found:
+        raise InputError(f"no row is named {query!r:.62}: the first is {names[0]!r:.62}")
+    if len({rows[k] for k in found}) > 1:
+        raise InputError(f"{len(found):,} different rows are named {query!r:.62}")
+    return found[0]

@@ -1,0 +1,36 @@
+"""The chains of a structure as sequences to predict, with the author's numbers."""
+
+import warnings
+from collections.abc import Iterator
+
+import numpy as np
+
+from sklearn_ssp.alphabet import check_sequence
+from sklearn_ssp.errors import InputError, Notice, OnError, report
+from sklearn_ssp.io.files import PathLike
+from sklearn_ssp.io.sequences import NumberedRecord
+from sklearn_ssp.structure.backbone import list_first
+from sklearn_ssp.structure.chains import chain_names, read_structure
+from sklearn_ssp.structure.options import Options
+
+
+def parse_chains(path: PathLike, text: str, on_error: OnError) -> Iterator[NumberedRecord]:
+    """A chain has its full sequence if the file gives one, since a missing loop would mislead."""
+    residues, _ = read_structure(path, text, Options(disorder=True, min_plddt=0))
+    joined = []
+    for chain, name in enumerate(chain_names(path, residues)):
+        own, label = residues.span(chain), residues.chain_names[chain]
+        sequence, numbers = residues.sequence[own], np.array(residues.numbers[own], dtype=object)
+        if full := residues.full_sequences[chain]:
+            sequence, resolved, numbers = full.letters, numbers, np.full(len(full.letters), None)
+            numbers[full.places] = resolved
+        elif np.ptp(residues.segments[own]):
+            joined.append(name)
+        try:
+            yield NumberedRecord(name, check_sequence(sequence), label, numbers.tolist())
+        except InputError as error:
+            report(InputError(f"{path}, chain {label!r}: {error}"), on_error)
+    if joined:
+        cause = "since the file does not say which residues are missing"
+        message = f"joining the pieces of broken chains ({list_first(joined)}), {cause}"
+        warnings.warn(message, Notice, stacklevel=2)
