@@ -32,7 +32,7 @@ def whole_strands(strands: Sequence[Strand], ladders: Sequence[Ladder]) -> list[
 
 def contacts(firsts: Sequence[int], ladders: Sequence[Ladder]) -> dict[tuple[int, int], list[Pair]]:
     """The pairs between each two whole strands."""
-    found = defaultdict(list)
+    found: dict[tuple[int, int], list[Pair]] = defaultdict(list)
     for (first, second), _, pairs in ladders:
         if firsts[first] != firsts[second]:
             found[firsts[first], firsts[second]] += pairs

@@ -195,7 +195,7 @@ def test_any_name_gives_one_plain_file_name(name):
         ([replace(SMALL, pairs=None)], "a.rr", None, "needs pairs"),
         ([SMALL], "a.xlsx", None, "cannot write .xlsx"),
         ([SMALL], "a.bed", None, r"cannot write \.bed: use \.fas, \.jsonl, .* give --format"),
-        ([SMALL], "a.GFF3.gz", None, "cannot write .gff3"),
+        ([SMALL], "a.BED.gz", None, "cannot write .bed"),
         ([SMALL], "a.fasta", None, "cannot write .fasta"),
         ([SMALL], "a.csv.lz4", None, "cannot write .lz4"),
     ],

@@ -11,7 +11,8 @@ from toys import small_stack
 
 from sklearn_ssp import Annotation, ELMPSOClassifier, InputError, PerResidue, make_features, plot
 from sklearn_ssp.datasets import load_sample
-from sklearn_ssp.plot.sheets import draw_sheets, place_strands
+from sklearn_ssp.plot.sheet_layout import place_strands
+from sklearn_ssp.plot.sheets import draw_sheets
 from sklearn_ssp.plot.track import draw_track
 
 HAIRPIN = Annotation("CEECCEECHHHH", [(1, 6, "antiparallel"), (2, 5, "antiparallel")])

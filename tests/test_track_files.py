@@ -26,7 +26,7 @@ PREDICTION = replace(LABELS, probabilities=[[1, 0, 0], [0, 0, 1]])
 
 def track_columns(*annotations):
     table = pd.read_csv(BytesIO(b"".join(format_csv(annotations))), dtype=str, na_filter=False)
-    return table.loc[:, "p[partner2]":].iloc[:, 1:].to_dict("list")
+    return table.loc[:, "p[partner2]":"author_chain"].iloc[:, 1:-1].to_dict("list")
 
 
 def test_the_largest_areas_are_those_of_tien_et_al():

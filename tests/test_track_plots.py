@@ -9,7 +9,7 @@ from matplotlib import pyplot
 
 from sklearn_ssp import Annotation, InputError
 from sklearn_ssp.annotation import object_array
-from sklearn_ssp.plot import TrackDisplay, render_report
+from sklearn_ssp.plot import TrackDisplay
 from sklearn_ssp.plot.shapes import Label, Shape
 from sklearn_ssp.plot.track_rows import Row, draw_row
 
@@ -91,7 +91,7 @@ def test_bars_stand_on_a_scale_that_suits_the_kind(kind, values, scale, heights)
 
 def test_angles_are_marks_round_the_circle():
     shapes, scale = drawn([-90, None, 270, 180], "angle")
-    centres = [one.points.mean(axis=0) for one in shapes if one.colour]
+    [centres] = [one.points for one in shapes if one.dot]
     np.testing.assert_allclose(centres, [(1, 0.25), (3, 0.25), (4, 1)])
     assert scale == ["-180°", "0°", "180°"]
 
@@ -151,7 +151,3 @@ def test_a_model_says_what_kind_its_plain_results_are():
     assert "1" not in beside(TrackDisplay.from_estimator(Model("number"), "MKVL"), "right")
     with pytest.raises(InputError, match="takes a sequence"):
         TrackDisplay.from_estimator(Model("number"), None)
-
-
-def test_the_report_takes_results_with_tracks():
-    assert render_report([PROTEIN]) == render_report([replace(PROTEIN, tracks={})])

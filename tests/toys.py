@@ -39,6 +39,14 @@ def toy_protein(rng, cluster=None):
     )
 
 
+def toy_barrel(n_strands, is_closed=True, probability=None):
+    """Strands of six residues that go up and down, with turns of four."""
+    ends = [(10 * k + 2, 10 * (k + 1) + 7) for k in range(n_strands - 1)]
+    ends += [(2, 10 * n_strands - 3)] * is_closed
+    pairs = [(i + k, j - k, "antiparallel", probability) for i, j in ends for k in range(6)]
+    return Annotation("CCEEEEEECC" * n_strands, pairs, "GSVTYTVFDN" * n_strands, "barrel")
+
+
 def with_coordinates(label, rng):
     """A C-alpha trace whose bends and twists are typical of each state."""
     typical = {"H": (91, 50), "E": (122, -170), "C": (108, -100)}

@@ -58,14 +58,10 @@ def predict_all(
 
     from sklearn_ssp.estimators.family import FamilyConsensus
     from sklearn_ssp.models import load_model, predict_stream
-    from sklearn_ssp.models.recipes import SHIPPED
     from sklearn_ssp.progress import progress_bar
 
     predictor = load_model(model, pairs=not no_pairs, **settings)
-    if family and not isinstance(predictor, FamilyConsensus):
-        predictor = FamilyConsensus(predictor)
-    elif isinstance(predictor, FamilyConsensus) and not family:
-        raise InputError(f"{model} predicts from alignments: add --family")
+    predictor = FamilyConsensus(predictor) if family else predictor
     with ExitStack() as stack:
         client = None
         if scheduler:
@@ -76,8 +72,6 @@ def predict_all(
             client = stack.enter_context(connect(scheduler))
             if not client.nthreads():
                 say("Waiting for the cluster's first worker.")
-        name = model if model in SHIPPED else None
         # Closed first, while the client can still take the model off the workers.
-        stream = predict_stream(predictor, records, client=client, model_name=name)
-        results = stack.enter_context(closing(stream))
+        results = stack.enter_context(closing(predict_stream(predictor, records, client=client)))
         yield from progress_bar(None, "Predicting", iterable=results, unit=" proteins")

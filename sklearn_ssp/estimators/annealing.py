@@ -125,6 +125,8 @@ class EnergyAnnealingPredictor(StatesMixin, WarmStartEstimator, Predictor):
         need be, until 60% of the reported pairs are right.
     held_out_ : array of int
         The positions in the training set of the proteins that the networks have never seen.
+    name_ : str or None
+        A shipped model's name, which its results carry, until it is fitted or calibrated again.
 
     References
     ----------
@@ -142,6 +144,7 @@ class EnergyAnnealingPredictor(StatesMixin, WarmStartEstimator, Predictor):
     local_: Any
     sheet_: Any
     energy_: str
+    name_: str | None = None
     _last_fitted = "min_probability_"
     _rules: ClassVar[dict[str, Any]] = {
         "energy": tuple(VARIANTS),
@@ -241,7 +244,7 @@ class EnergyAnnealingPredictor(StatesMixin, WarmStartEstimator, Predictor):
                 _tuned(local, self.local_, data),
                 _tuned(sheet, self.sheet_, data),
             )
-            self.held_out_ = data.positions[:0]
+            self.held_out_, self.name_ = data.positions[:0], None
             return self
         require_pairs(data.labels)
         self.n_residue_features_ = data.proteins[0].per_residue.shape[1]
@@ -279,7 +282,7 @@ class EnergyAnnealingPredictor(StatesMixin, WarmStartEstimator, Predictor):
                 truths, variant.rules, variant.learned, self.n_steps, rng, bar.update
             )
         self._fit_probabilities(held_out)
-        self.min_probability_ = self.threshold_
+        self.name_, self.min_probability_ = None, self.threshold_
         return self
 
     def _hold_out(self, unseen: TrainingSet) -> list[_HeldOut]:
@@ -383,7 +386,7 @@ class EnergyAnnealingPredictor(StatesMixin, WarmStartEstimator, Predictor):
             probabilities = local.probabilities8 * rescaling[:, STATE_OF_STATE8]
         pairs = as_pairs(evidence.pairs[chosen], of_pairs[chosen])
         tracks = {"tracks": local.tracks, "track_probabilities": local.track_probabilities}
-        return annotate(protein.sequence, probabilities, states, pairs, **tracks)
+        return annotate(protein.sequence, probabilities, states, pairs, model=self.name_, **tracks)
 
     def _map_networks(self, function: Callable, proteins: list[Features], *others: Any) -> list:
         """``function(scorer, protein, local result, *other)`` for each protein."""

@@ -149,8 +149,8 @@ def _is_fitted(model: Any) -> bool:
 
 
 def _as_families(X: Any) -> list[Alignment]:
-    families = list(proteins_of(X)) if not isinstance(X, Alignment) else [None]
-    if not all(isinstance(family, Alignment) for family in families):
+    families = [] if isinstance(X, Alignment) else list(proteins_of(X))
+    if isinstance(X, Alignment) or not all(isinstance(one, Alignment) for one in families):
         raise InputError("X must be a list of alignments, such as [read_alignment(path)]")
     return families
 

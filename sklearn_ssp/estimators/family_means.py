@@ -26,7 +26,7 @@ class Means(NamedTuple):
         weights[0] = query_weight
         return cls(members, weights)
 
-    def of_residues(self, tables: Sequence[np.ndarray]) -> np.ndarray:
+    def of_residues(self, tables: Sequence[np.ndarray] | np.ndarray) -> np.ndarray:
         """From a table for each member, with a row for each of its residues."""
         shares = self.weights / self.weights.sum(axis=0)
         total = np.zeros(tables[0].shape)

@@ -23,12 +23,12 @@ def annotate(
     probabilities: np.ndarray,
     states: np.ndarray | None = None,
     pairs: tuple[Pair, ...] | None = None,
-    **tracks: Any,
+    **others: Any,
 ) -> Annotation:
     """An annotation from three- or eight-state probabilities.
 
     `states` default to the likeliest that can exist. The eight-state label is the likeliest that
-    agrees with the three-state one. `tracks` are the annotation's fields for those.
+    agrees with the three-state one. `others` are the annotation's other fields.
     """
     states8 = probabilities8 = None
     if probabilities.shape[1] == len(STATES8):
@@ -45,7 +45,7 @@ def annotate(
         states8=states8,
         probabilities=probabilities,
         probabilities8=probabilities8,
-        **tracks,
+        **others,
     )
 
 

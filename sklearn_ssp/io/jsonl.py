@@ -109,7 +109,7 @@ def parse_annotation(record: dict[str, Any]) -> Annotation:
     if "sequence" not in record or not (tracks or record.keys() & {"dssp3", "dssp8"}):
         raise InputError("a record needs 'sequence', and 'dssp3', 'dssp8' or 'tracks'")
 
-    values = {field: record.get(key) for key, field in _PLAIN_KEYS.items()}
+    values: dict[str, Any] = {field: record.get(key) for key, field in _PLAIN_KEYS.items()}
     values["sequence"] = check_sequence(record["sequence"])
     if "id" in record:
         values["name"] = str(record["id"])

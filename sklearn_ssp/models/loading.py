@@ -9,6 +9,7 @@ from sklearn.pipeline import Pipeline
 
 from sklearn_ssp.errors import InputError
 from sklearn_ssp.estimators.base import Predictor
+from sklearn_ssp.estimators.family import FamilyConsensus
 from sklearn_ssp.estimators.parts import (
     adjust,
     is_fitted,
@@ -80,6 +81,7 @@ def archive_path(name: str) -> Path:
 def _read_shipped(name: str) -> Any:
     """An archive holds the last step, since an embedder has nothing to learn."""
     model, fitted = SHIPPED[name](), read_archive(archive_path(name))
+    fitted.name_ = name
     if not isinstance(model, Pipeline):
         return fitted
     embedder = model["embedder"].fit()  # From now on it refuses other weights.
@@ -99,6 +101,8 @@ def _read_joblib(path: PathLike) -> Any:
 
 
 def _check_predictor(model: Any, name: PathLike) -> None:
+    if isinstance(model, FamilyConsensus):
+        raise InputError(f"{name} holds a FamilyConsensus: save its model, and use --family")
     if not isinstance(model, Predictor):
         raise InputError(
             f"{name} holds a {type(model).__name__}, not a predictor of whole proteins"

@@ -25,13 +25,12 @@ _THREADS_SHARE = 10_000  # Enough to keep threads busy, and few enough to answer
 
 
 def predict_stream(
-    model: Any, records: Iterable[tuple], *, client: Any = None, model_name: str | None = None
+    model: Any, records: Iterable[tuple], *, client: Any = None
 ) -> Generator[Annotation]:
     """Yield a named annotation for each ``(name, sequence)`` or other record, in order.
 
     A `FamilyConsensus` takes ``(name, alignment)``.
-    Given a Dask `client`, its workers do the work, and each gets the model once. `model_name`
-    becomes each result's `model`.
+    Given a Dask `client`, its workers do the work, and each gets the model once.
     """
     batches: Generator
     if client is None:
@@ -46,8 +45,7 @@ def predict_stream(
     with closing(batches):
         for chunk, results in batches:
             for record, result in zip(chunk, results, strict=True):
-                annotation = _as_annotation(result, record[1])
-                yield replace(annotation, model=model_name, **_identity_of(record))
+                yield replace(_as_annotation(result, record[1]), **_identity_of(record))
 
 
 def _identity_of(record: tuple) -> dict[str, Any]:

@@ -262,7 +262,8 @@ def _add_element(part: _Part, element: _Element, start: np.ndarray, stop: np.nda
         _shape(start + outline @ [along, along[::-1]], element.kind, details=element.details)
     )
     ink = "white" if element.kind == "helix" else "black"
-    part.marks.append(Text(*(start + stop) / 2, element.name, ink, 7))
+    x, y = (start + stop) / 2
+    part.marks.append(Text(x, y, element.name, ink, 7))
     points = np.linspace(start, stop, element.stop - element.start + 2)[1:-1]
     part.places.update(enumerate(points, start=element.start))
 
@@ -287,7 +288,7 @@ def _without_sheets(elements: list[_Element], annotation: Annotation, words: Wor
 def _arranged(parts: list[_Part]) -> Drawing:
     """From left to right, in rows."""
     marks: list[Shape | Text] = []
-    places = {}
+    places: dict[int, np.ndarray] = {}
     left = top = right = bottom = 0.0
     for part in parts:
         corners = np.vstack(

@@ -26,7 +26,7 @@ class Picture {
     Object.assign(this, { drawing, protein });
     const { axes, inches, labels } = drawing;
     const longestLabel = Math.max(0, ...labels.map(([, text, side]) => (side === "left" ? textWidth(text, 12) : 0)));
-    const left = axes === "xy" ? 44 : longestLabel + 12;
+    const left = axes === "xy" ? 44 : Math.ceil(longestLabel) + 12;
     const right = labels.length ? 44 : 12;
     const room = Math.max(available - left - right, 200);
     const natural = inches.map((side) => side * PIXELS_AN_INCH);
@@ -38,7 +38,7 @@ class Picture {
     this.yScale = this.height / (this.yLimits[0] - this.yLimits[1]);
 
     this.svg = addSvg(null, "svg", { "font-family": "sans-serif", "font-size": 11, "text-anchor": "middle" });
-    const paper = addSvg(this.svg, "rect", { x: -left, y: -6, width: "100%", height: "100%", fill: "white" });
+    addSvg(this.svg, "rect", { x: -left, y: -6, width: "100%", height: "100%", fill: "white" });
     const size = { width: this.width, height: this.height };
     addSvg(addSvg(this.svg, "clipPath", { id: `${name}-area` }), "rect", size);
     this.area = addSvg(this.svg, "rect", { ...size, class: "area", fill: "white", stroke: axes === "xy" ? "#999" : "none" });
@@ -48,8 +48,8 @@ class Picture {
     this.addTexts(inside);
     this.marks = addSvg(inside, "g", { class: "marks", fill: "none", stroke: MARK_COLOUR });
     if (axes) this.addRulers();
-    const width = Math.max(this.width + left + right, Math.min(available, 420));
-    const height = this.addKey(paper.x.baseVal.value + 4, this.height + (axes ? 36 : 12), width - 8) + 6;
+    const width = Math.ceil(Math.max(this.width + left + right, Math.min(available, 420)));
+    const height = Math.ceil(this.addKey(4 - left, this.height + (axes ? 36 : 12), width - 8) + 6);
     for (const [key, value] of Object.entries({ width, height, viewBox: `${-left} -6 ${width} ${height}` })) {
       this.svg.setAttribute(key, value);
     }

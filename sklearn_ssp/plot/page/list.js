@@ -111,4 +111,6 @@ byId("notes").firstChild.textContent = [[skipped, "skipped record or file", "ski
   .join(", ");
 for (const note of notes) add(byId("notes").lastChild, "li", note);
 arrange();
-follow().then(() => requested?.link.scrollIntoView({ block: "nearest", container: "nearest" }));
+follow();
+// scrollIntoView would also move the place at which the Tab key starts.
+if (requested) byId("list").scrollTop = requested.link.offsetTop - byId("list").firstChild.offsetTop;
