@@ -1,7 +1,7 @@
 """Barrels, which are closed rings of strands, and the names that pictures give to strands."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import count, cycle, product
 from string import ascii_lowercase, ascii_uppercase
 
@@ -39,45 +39,52 @@ def contacts(firsts: Sequence[int], ladders: Sequence[Ladder]) -> dict[tuple[int
     return found
 
 
-def neighbours(between: dict[tuple[int, int], list[Pair]]) -> dict[int, list[int]]:
-    """Each strand's neighbour on either side, by the longest ladders.
-
-    Two partners lie on opposite sides if they face the same stretch of the strand.
-    """
-    faced: dict[int, dict[int, tuple[int, int]]] = defaultdict(dict)
-
-    def has_room(strand: int, low: int, high: int) -> bool:
-        gaps = [max(low - last, first - high) for first, last in faced[strand].values()]
-        return len(gaps) < 2 and max(gaps, default=0) <= _FARTHEST_SIDES
-
-    for (first, second), pairs in sorted(between.items(), key=lambda item: -len(item[1])):
-        own, other = ((min(side), max(side)) for side in zip(*(p[:2] for p in pairs), strict=True))
-        if has_room(first, *own) and has_room(second, *other):
-            faced[first][second], faced[second][first] = own, other
-    return {strand: sorted(sides) for strand, sides in sorted(faced.items()) if sides}
-
-
-def rows_of_strands(beside: dict[int, list[int]]) -> Iterator[tuple[list[int], bool]]:
-    """The strands that lie side by side, in their order, and whether they close a ring."""
-    seen: set[int] = set()
-    for start in sorted(beside, key=lambda strand: len(beside[strand])):  # The open ends first.
-        if start not in seen:
-            row, ahead = [], [start]
-            while ahead:
-                row.append(ahead[0])
-                seen.add(ahead[0])
-                ahead = [strand for strand in beside[ahead[0]] if strand not in seen]
-            yield row, len(beside[start]) == 2
-
-
 def find_barrels(
     strands: Sequence[Strand], ladders: Sequence[Ladder]
 ) -> tuple[tuple[int, ...], ...]:
-    """The rings, as indices of strands. A strand in several pieces counts once, as its first."""
+    """The rings, as indices of strands. A strand in several pieces counts once, as its first.
+
+    Strands are joined from the longest contact down, so a stray bridge makes no short cut.
+    """
     if len(ladders) < FEWEST_IN_BARREL:
         return ()
-    rows = rows_of_strands(neighbours(contacts(whole_strands(strands, ladders), ladders)))
-    return tuple(tuple(row) for row, is_ring in rows if is_ring and len(row) >= FEWEST_IN_BARREL)
+    between = contacts(whole_strands(strands, ladders), ladders)
+    joined: dict[int, list[int]] = defaultdict(list)
+    rings: list[tuple[int, ...]] = []
+    for first, second in sorted(between, key=lambda two: -len(between[two])):
+        if not (ring := _path(joined, first, second)):
+            joined[first].append(second)
+            joined[second].append(first)
+        elif _is_barrel(ring, between) and all(set(ring).isdisjoint(other) for other in rings):
+            start = ring.index(min(ring))
+            rest = ring[start + 1 :] + ring[:start]
+            rings.append((ring[start], *min(rest, rest[::-1])))
+    return tuple(sorted(rings))
+
+
+def _path(tree: dict[int, list[int]], start: int, goal: int) -> list[int]:
+    """Empty if there is none."""
+    paths = [[start]] if tree[goal] else []
+    while paths:
+        if (path := paths.pop())[-1] == goal:
+            return path
+        paths += [[*path, step] for step in tree[path[-1]] if step not in path[-2:]]
+    return []
+
+
+def _is_barrel(ring: list[int], between: dict[tuple[int, int], list[Pair]]) -> bool:
+    """Two neighbours lie on opposite sides of a strand if they face the same stretch of it."""
+
+    def faced(own: int, other: int) -> list[int]:
+        return [
+            pair.i if own < other else pair.j for pair in between[min(own, other), max(own, other)]
+        ]
+
+    sides = (
+        (faced(ring[k - 1], ring[k - 2]), faced(ring[k - 1], ring[k])) for k in range(len(ring))
+    )
+    gaps = (max(min(a) - max(b), min(b) - max(a)) for a, b in sides)
+    return len(ring) >= FEWEST_IN_BARREL and max(gaps) <= _FARTHEST_SIDES
 
 
 def strand_names(strands: Sequence[Strand], ladders: Sequence[Ladder]) -> list[str]:

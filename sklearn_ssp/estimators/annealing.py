@@ -16,6 +16,7 @@ from sklearn_ssp.annotation import Annotation, object_array
 from sklearn_ssp.energy.boltzmann import learn_weights
 from sklearn_ssp.energy.decoding import lowest_energy, most_probable
 from sklearn_ssp.energy.evidence import VARIANTS, Evidence, gather, true_configuration
+from sklearn_ssp.energy.membrane_barrels import missing_pairs
 from sklearn_ssp.energy.search import Annealing, anneal
 from sklearn_ssp.energy.terms import Configuration, Rules
 from sklearn_ssp.errors import InputError
@@ -329,7 +330,7 @@ class EnergyAnnealingPredictor(StatesMixin, WarmStartEstimator, Predictor):
         n_right = n_reported = 0
         for one, example in zip(held_out, examples, strict=True):
             probabilities = self._probabilities(example.state_inputs, example.pair_inputs)
-            chosen = self._consensus(one.evidence, *probabilities, cut)[1]
+            chosen = self._consensus(one.evidence.pairs, *probabilities, cut)[1]
             n_right += (example.is_true * example.judged)[chosen].sum()
             n_reported += example.judged[chosen].sum()
         self.threshold_ = float(n_right / (n_reported + n_true)) if n_right else cut
@@ -341,10 +342,10 @@ class EnergyAnnealingPredictor(StatesMixin, WarmStartEstimator, Predictor):
         return of_states, apply_logistic(self.pair_calibration_, pair_inputs)[:, 1]
 
     def _consensus(
-        self, evidence: Evidence, of_states: np.ndarray, of_pairs: np.ndarray, cut: float
+        self, pairs: np.ndarray, of_states: np.ndarray, of_pairs: np.ndarray, cut: float
     ) -> tuple[np.ndarray, np.ndarray]:
         rules = VARIANTS[self.energy_].rules
-        return most_probable(of_states, evidence.pairs, of_pairs, cut, self.pair_weight, rules)
+        return most_probable(of_states, pairs, of_pairs, cut, self.pair_weight, rules)
 
     def _minimum(self, protein: Features, evidence: Evidence) -> tuple[np.ndarray, np.ndarray]:
         if self.energy_ != "paper":
@@ -377,14 +378,21 @@ class EnergyAnnealingPredictor(StatesMixin, WarmStartEstimator, Predictor):
         if self.min_probability is not None:
             cut, likely = self.min_probability, of_pairs > self.min_probability
             evidence, of_pairs = evidence.only(likely), of_pairs[likely]
+        rows = evidence.pairs
         if self.decision == "minimum" or (self.decision == "auto" and self.energy_ == "paper"):
             states, chosen = self._minimum(protein, evidence)
         else:
-            states, chosen = self._consensus(evidence, probabilities, of_pairs, cut)
+            states, chosen = self._consensus(rows, probabilities, of_pairs, cut)
+            closing, of_closing = missing_pairs(local.tracks, rows[chosen], of_pairs[chosen])
+            if (likely := of_closing > cut).any():
+                others = find_rows(closing[likely], rows) == NONE
+                rows = np.vstack([rows[others], closing[likely]])
+                of_pairs = np.concatenate([of_pairs[others], of_closing[likely]])
+                states, chosen = self._consensus(rows, probabilities, of_pairs, cut)
         if local.probabilities8 is not None:
             rescaling = probabilities / local.probabilities
             probabilities = local.probabilities8 * rescaling[:, STATE_OF_STATE8]
-        pairs = as_pairs(evidence.pairs[chosen], of_pairs[chosen])
+        pairs = as_pairs(rows[chosen], of_pairs[chosen])
         tracks = {"tracks": local.tracks, "track_probabilities": local.track_probabilities}
         return annotate(protein.sequence, probabilities, states, pairs, model=self.name_, **tracks)
 
