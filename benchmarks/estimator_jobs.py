@@ -5,7 +5,7 @@ from functools import cache, partial
 import numpy as np
 from sklearn.base import clone
 from sklearn.naive_bayes import GaussianNB
-from workloads import FEW_CHAINS, Job, against_products, default_model
+from workloads import FEW_CHAINS, MANY_CHAINS, Job, against_products, default_model, made_up_family
 
 import sklearn_ssp as ssp
 from sklearn_ssp.datasets import load_sample
@@ -118,6 +118,13 @@ def embed(load, method, workload):
     return against_products(partial(getattr(load(ESM), method), X), count)
 
 
+def consensus(workload):
+    """One family, whose depth is what grows."""
+    query = workload.chains()[0][0]
+    family = ssp.Alignment(made_up_family(query, 10 * MANY_CHAINS * workload.factor or 20))
+    return Job(partial(ssp.FamilyConsensus(default_model()).predict, [family]))
+
+
 def split(workload):
     return Job(lambda: list(ssp.ClusterKFold(3).split(*workload.training)))
 
@@ -151,6 +158,7 @@ ESTIMATORS = {
     "`default`": partial(predict, default_model, "predict"),
     "`default` without pairs": partial(predict, partial(default_model, pairs=False), "predict"),
     "`default`, a warm start": tune,
+    "`FamilyConsensus.predict`": consensus,
     "`load_model`": lambda _: Job(ssp.load_model),
     "`ClusterKFold.split`": split,
 }

@@ -7,6 +7,7 @@ import tarfile
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 import numpy as np
@@ -16,11 +17,12 @@ from sklearn_ssp import Annotation, datasets
 from sklearn_ssp.datasets.downloads import download
 from sklearn_ssp.datasets.files import as_dataset
 from sklearn_ssp.datasets.public import PDB_URL
+from sklearn_ssp.io import read_alignment
 
 CHAINS = Path(__file__).with_name("chains")
 FOLDER_ONLY = {
     *("train_promod", "train_disorder", "train_membrane"),
-    *("geometry_test", "chezod117", "membrane_test"),
+    *("geometry_test", "chezod117", "membrane_test", "families_tune", "families_test"),
 }
 PROTEOME = (
     "https://ftp.uniprot.org/pub/databases/uniprot/current_release/knowledgebase/"
@@ -44,6 +46,17 @@ class Sets(NamedTuple):
             return [(label, {}) for label in labels]
         with gzip.open(self.folder / f"{name}.jsonl.gz") as lines:
             return list(zip(labels, map(orjson.loads, lines), strict=True))
+
+    def families(self, name):
+        """The alignments of a set, and their queries' labels. They need the folder."""
+        labels = self.load(name)[1]
+        with (
+            tarfile.open(self.folder / f"{name}.tar.xz") as archive,
+            TemporaryDirectory() as folder,
+        ):
+            archive.extractall(folder)
+            paths = {path.stem: path for path in Path(folder).rglob("*.a3m")}
+            return [read_alignment(paths[label.name]) for label in labels], labels
 
     def proteome(self):
         """The path of E. coli's FASTA file."""

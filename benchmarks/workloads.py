@@ -9,6 +9,7 @@ import numpy as np
 from timing import run_call
 
 from sklearn_ssp import ThreadingPotentials, load_model
+from sklearn_ssp.alphabet import AMINO_ACIDS
 from sklearn_ssp.datasets import save_dataset
 from sklearn_ssp.datasets.files import as_dataset
 
@@ -84,6 +85,16 @@ class Workload:
         for number, (name, content) in enumerate(entries * self.factor or smallest):
             (folder / f"{number}_{name}").write_bytes(content)
         return folder
+
+
+def made_up_family(query, depth):
+    """Rows in which half of the query's residues are drawn anew, and a few are gaps."""
+    rng, shape = np.random.default_rng(0), (depth, len(query))
+    others = rng.choice(np.frombuffer(f"{AMINO_ACIDS}--".encode(), np.uint8), shape)
+    rows = np.where(
+        rng.integers(2, size=shape, dtype=bool), np.frombuffer(query.encode(), np.uint8), others
+    )
+    return [query, *(row.tobytes().decode() for row in rows[1:])]
 
 
 default_model = cache(load_model)

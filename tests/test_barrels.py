@@ -12,6 +12,7 @@ from toys import toy_barrel
 from sklearn_ssp import Annotation, Helix, plot
 from sklearn_ssp.barrels import strand_names
 from sklearn_ssp.datasets import load_sample
+from sklearn_ssp.energy.membrane_barrels import missing_pairs
 from sklearn_ssp.plot.sheets import draw_sheets
 
 
@@ -118,3 +119,31 @@ def test_the_ruler_shows_the_names_numbers():
     ticks = {label.get_text(): label.get_position()[0] for label in ax.get_xticklabels()}
     assert ticks["100"] == 7
     pyplot.close(ax.figure)
+
+
+def closing_of(barrel, lacking=(), face=1):
+    """What the membrane track adds. Each strand's middle lies one residue beyond the last one's."""
+    count = len(barrel.strands)
+    rows = [
+        (2 + 10 * k + m, 17 + 10 * k - m - (-1) ** k, 0)
+        for k in range(count - 1)
+        if k not in lacking
+        for m in range(1, 5)
+    ]
+    tracks = {"membrane": "--BBBBBB--" * count, "rsa": np.resize([0.5, 0.0], 10 * count)}
+    tracks["rsa"][-10:] = np.roll(tracks["rsa"][-10:], face < 0)
+    return missing_pairs(tracks, np.array(rows), np.full(len(rows), 0.9))
+
+
+def test_a_membrane_barrel_is_closed_at_its_usual_shear():
+    rows, probabilities = closing_of(toy_barrel(8))
+    # Seven rises of one leave three of the shear of ten.
+    assert sorted(rows.tolist()) == [[i, 82 - i, 0] for i in range(5, 8)]
+    assert 0.6 < probabilities.min() < 0.9
+    assert closing_of(toy_barrel(8), face=-1)[1].max() < 0.5
+
+
+def test_no_barrel_is_made_up_from_the_track_alone():
+    assert len(closing_of(toy_barrel(12), lacking=[3])[0]) > 6
+    assert len(closing_of(toy_barrel(12), lacking=[1, 3, 5])[0]) == 0
+    assert len(closing_of(toy_barrel(4))[0]) == 0

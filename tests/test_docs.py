@@ -40,26 +40,29 @@ def users_folder(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     "page", [p for p in PAGES if "```" in p.read_text("utf-8")], ids=lambda p: p.name
 )
-def test_python_examples_and_then_the_pages_commands(page, request):
+def test_a_pages_examples_in_order(page, request):
     if "esm2-" in "".join(blocks(page, "python") + blocks(page, "sh")):
         request.getfixturevalue("esm")
-    namespace = {}
-    for block in blocks(page, "python"):
-        exec(block, namespace)
-    shown = "".join(blocks(page, "text"))
-    for line in "".join(blocks(page, "sh")).splitlines():
-        line = line.rpartition("&& ")[2]  # What comes before makes an environment like this one.
-        if re.search(r"(^|\| )ssp ", line):
-            line = re.sub(r"esm2-\d+m", "esm2-8m", line)  # The tests download the smallest alone.
-            done = subprocess.run(line, shell=True, capture_output=True, text=True)
-            assert done.returncode == 0, done.stderr
-            if line == "ssp predict examples/proteins.fasta" and shown:
-                (*found, states), (*expected, promised) = (
-                    text.splitlines()[:3] for text in (done.stdout, shown)
-                )
-                assert found == expected
-                # Processors round differently, which can tip a borderline residue.
-                assert sum(a != b for a, b in zip(states, promised, strict=True)) <= 1
+    namespace, shown = {}, "".join(blocks(page, "text"))
+    for language, block in blocks(page, "(python|sh)"):
+        block = re.sub(r"esm2-\d+m", "esm2-8m", block)  # The tests download the smallest alone.
+        if language == "python":
+            exec(block, namespace)
+        for line in block.splitlines() * (language == "sh"):
+            run_line(line.rpartition("&& ")[2], shown)  # What comes before makes an environment.
+
+
+def run_line(line, shown):
+    if re.search(r"(^|\| )ssp ", line):
+        done = subprocess.run(line, shell=True, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        if line == "ssp predict examples/proteins.fasta" and shown:
+            (*found, states), (*expected, promised) = (
+                text.splitlines()[:3] for text in (done.stdout, shown)
+            )
+            assert found == expected
+            # Processors round differently, which can tip a borderline residue.
+            assert sum(a != b for a, b in zip(states, promised, strict=True)) <= 1
 
 
 def test_the_api_page_is_current():

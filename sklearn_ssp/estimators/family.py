@@ -1,8 +1,11 @@
 """`FamilyConsensus`: one answer from a protein and its aligned relatives."""
 
 import warnings
+from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import replace
+from functools import partial
+from numbers import Real
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -15,8 +18,8 @@ from sklearn_ssp.alignment import Alignment
 from sklearn_ssp.annotation import Annotation, object_array
 from sklearn_ssp.errors import InputError, Notice
 from sklearn_ssp.estimators.annealing import EnergyAnnealingPredictor
-from sklearn_ssp.estimators.base import COUNT, POSITIVE_NUMBER, PROBABILITY, Estimator
-from sklearn_ssp.estimators.family_means import Means
+from sklearn_ssp.estimators.base import COUNT, NUMBER, PROBABILITY, Estimator
+from sklearn_ssp.estimators.family_means import Means, as_three_states
 from sklearn_ssp.estimators.family_rows import choose_members
 from sklearn_ssp.estimators.local import LocalSSClassifier
 from sklearn_ssp.estimators.parts import last_step, unwrapped
@@ -25,6 +28,7 @@ from sklearn_ssp.estimators.residue_regressor import ResidueRegressor
 from sklearn_ssp.estimators.results import annotate
 from sklearn_ssp.estimators.sheet import TwoWindowSheetClassifier
 from sklearn_ssp.features import as_column, as_features, proteins_of
+from sklearn_ssp.nn.local import STATES_TASK
 
 
 class FamilyConsensus(Estimator):
@@ -39,8 +43,11 @@ class FamilyConsensus(Estimator):
         as it is, by clones too. Otherwise `fit` fits a copy to the queries.
     n_relatives : int, default=15
         The most that are predicted beside the query. Time grows with it.
-    query_weight : float, default=1.0
-        The query counts as this many relatives.
+    query_weight : float or "auto", default="auto"
+        The query counts as this many relatives. "auto" is 3, or more where the model is sure of the
+        query's states.
+    sharpening : float, default=1.0
+        How far the means are made more confident where the members disagree. 0 leaves them plain.
     min_identity, max_identity : float, default=0.25 and 0.9
         The share of its aligned residues in which a relative agrees with the query. The upper limit
         also holds between relatives.
@@ -58,7 +65,7 @@ class FamilyConsensus(Estimator):
 
     _rules: ClassVar[dict[str, Any]] = {
         "n_relatives": COUNT,
-        "query_weight": POSITIVE_NUMBER,
+        "sharpening": NUMBER,
         "min_identity": PROBABILITY,
         "max_identity": PROBABILITY,
         "min_coverage": PROBABILITY,
@@ -69,7 +76,8 @@ class FamilyConsensus(Estimator):
         model: Any,
         *,
         n_relatives: int = 15,
-        query_weight: float = 1.0,
+        query_weight: float | str = "auto",
+        sharpening: float = 1.0,
         min_identity: float = 0.25,
         max_identity: float = 0.9,
         min_coverage: float = 0.7,
@@ -77,9 +85,16 @@ class FamilyConsensus(Estimator):
         self.model = model
         self.n_relatives = n_relatives
         self.query_weight = query_weight
+        self.sharpening = sharpening
         self.min_identity = min_identity
         self.max_identity = max_identity
         self.min_coverage = min_coverage
+
+    def check_parameters(self) -> None:
+        super().check_parameters()
+        weight: Any = self.query_weight
+        if weight != "auto" and not (isinstance(weight, Real) and 0 < float(weight) < np.inf):
+            raise ValueError(f'query_weight must be "auto" or a number above 0, not {weight!r}')
 
     def fit(self, X: Any, y: Any = None, **params: Any) -> Self:
         """Fit the model to the queries, unless it is fitted already."""
@@ -104,7 +119,8 @@ class FamilyConsensus(Estimator):
         members = choose_members(family, self.n_relatives, identities, self.min_coverage)
         if len(members) > 1:
             predictor, X = last_step(model, [member.sequence for member in members])
-            result = _consensus(predictor, X, Means.of(members, self.query_weight))
+            weigh = partial(Means.of, members, self.query_weight, self.sharpening)
+            result = _consensus(predictor, X, weigh)
         else:
             if self.n_relatives:
                 warnings.warn(self._explain_alone(family), Notice, stacklevel=2)
@@ -155,22 +171,33 @@ def _as_families(X: Any) -> list[Alignment]:
     return families
 
 
-def _consensus(predictor: Any, X: Any, means: Means) -> Any:
+def _consensus(predictor: Any, X: Any, weigh: Callable[..., Means]) -> Any:
     query = as_features(X)[0]
     match predictor:
         case EnergyAnnealingPredictor():
-            local = _consensus(*last_step(predictor.local_, as_column(as_features(X))), means)
+            local, means = _of_states(
+                *last_step(predictor.local_, as_column(as_features(X))), weigh
+            )
             return predictor.decode(means.of_pairs(unwrapped(predictor.sheet_), X), query, local)
         case TwoWindowSheetClassifier():
-            return predictor.decode(means.of_pairs(predictor, X), query)
-        case LocalSSClassifier():
-            tables = predictor.predict_estimates(X)
-            mean = {name: means.of_residues([one[name] for one in tables]) for name in tables[0]}
-            return predictor.decode(query.sequence, mean)
+            return predictor.decode(weigh().of_pairs(predictor, X), query)
         case ResidueClassifier():
-            return predictor.decode(means.of_residues(predictor.predict_proba(X)).argmax(axis=1))
+            return predictor.decode(weigh().of_residues(predictor.predict_proba(X)).argmax(axis=1))
         case ResidueRegressor():
-            return means.of_residues(predictor.predict(X))
-    return annotate(
-        query.sequence, means.of_residues([one.probabilities for one in predictor.predict(X)])
-    )
+            return weigh().of_residues(predictor.predict(X))
+    return _of_states(predictor, X, weigh)[0]
+
+
+def _of_states(predictor: Any, X: Any, weigh: Callable[..., Means]) -> tuple[Annotation, Means]:
+    sequence = as_features(X)[0].sequence
+    if not isinstance(predictor, LocalSSClassifier):
+        states = [result.probabilities for result in predictor.predict(X)]
+        return annotate(sequence, (means := weigh(states)).of_states(states)), means
+    estimates = predictor.predict_estimates(X)
+    tables = {name: [one[name] for one in estimates] for name in estimates[0]}
+    means = weigh(list(map(as_three_states, tables.get(STATES_TASK, ()))))
+    averaged = {
+        name: (means.of_states if name == STATES_TASK else means.of_residues)(own)
+        for name, own in tables.items()
+    }
+    return predictor.decode(sequence, averaged), means
