@@ -15,7 +15,7 @@ fitted attributes. Names that are not listed here or in the other pages may chan
 """
 # The methods through which estimators meet. Users have no need of them.
 BETWEEN_ESTIMATORS = {
-    "check_tracks",
+    *("check_tracks", "decode", "places", "relatives_as_a3m", "residues", "under_query"),
     *("check_parameters", "fit_targets", "likely_pairs", "map_scorers", "mark_as_start"),
     *("metric", "predict_estimates", "starting_point", "state_codes", "tasks"),
 }

@@ -66,7 +66,7 @@ def test_results_keep_the_authors_chains_and_numbers(name):
     first, second = read_jsonl("a.jsonl")
     assert (first.sequence, first.chain, second.chain) == (SEQUENCE[:12], "A", "b")
     assert first.numbering == "-2 -1 0 1 2 3 3A 4 5 6 7 8".split()  # noqa: SIM905
-    assert ssp("predict", "a.jsonl", "-o", "b.jsonl").exit_code == 0
+    assert ssp("predict", "a.jsonl", "-o", "b.jsonl").stderr.count("saved results anew") == 1
     assert Path("a.jsonl").read_bytes() == Path("b.jsonl").read_bytes()
 
 

@@ -4,10 +4,16 @@ from collections.abc import Callable
 from functools import reduce
 
 import click
+from click.core import ParameterSource
 
 
 def _all_of(*options: Callable) -> Callable:
     return lambda command: reduce(lambda done, option: option(done), reversed(options), command)
+
+
+def names_model() -> bool:
+    """Whether the user gave --model."""
+    return click.get_current_context().get_parameter_source("model") != ParameterSource.DEFAULT
 
 
 datasets = click.argument(

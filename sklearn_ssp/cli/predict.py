@@ -6,9 +6,11 @@ from typing import Any
 import click
 
 from sklearn_ssp.cli import options
-from sklearn_ssp.cli.running import Skipped, working
+from sklearn_ssp.cli.running import Skipped, say, working
 
 _FORMATS = "fas jsonl csv summary gff3 jalview ss2 horiz rr a3m pml cxc".split()  # noqa: SIM905
+
+_ANEW = "Note: predicting saved results anew, with the model default. --model chooses another."
 
 
 @click.command()
@@ -53,9 +55,17 @@ def predict(
     """
     from sklearn_ssp.cli.predicting import choose_reader, predict_all, read_all
     from sklearn_ssp.io import write_predictions
+    from sklearn_ssp.io.jsonl import parse_protein
 
     skipped = Skipped("record(s) or file(s)")
-    read = choose_reader(column, settings["family"], query)
+    unsaid = [] if options.names_model() else [_ANEW]
+
+    def parse_json(record: dict) -> Any:
+        if "probabilities" in record and unsaid:
+            say(unsaid.pop())
+        return parse_protein(record)
+
+    read = choose_reader(column, settings["family"], query, parse_json)
     results = predict_all(read_all(files, read, skipped), **settings)
     with working(output, [*files, settings["model"]]), closing(results):
         write_predictions(results, output, format_name)

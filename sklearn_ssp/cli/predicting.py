@@ -11,12 +11,11 @@ import click
 from sklearn_ssp.cli.running import Skipped, say
 from sklearn_ssp.errors import InputError
 from sklearn_ssp.io import read_alignment
-from sklearn_ssp.io.jsonl import parse_protein
 from sklearn_ssp.proteins import read_records
 
 
 def choose_reader(
-    column: str | None, family: bool, query: str | None, parse_json: Callable = parse_protein
+    column: str | None, family: bool, query: str | None, parse_json: Callable
 ) -> Callable[[str, Skipped], Iterable]:
     if query is not None and not family:
         raise click.UsageError("--query names a row of an alignment, and needs --family")

@@ -3,7 +3,6 @@
 from typing import Any
 
 import click
-from click.core import ParameterSource
 
 from sklearn_ssp.cli import options
 from sklearn_ssp.cli.running import Skipped, say, writing
@@ -34,7 +33,7 @@ def report(
     from sklearn_ssp.io.jsonl import parse_protein, parse_result
     from sklearn_ssp.plot.report import render_report, within_limits
 
-    is_anew = click.get_current_context().get_parameter_source("model") != ParameterSource.DEFAULT
+    is_anew = options.names_model()
     read = choose_reader(
         column, settings["family"], query, parse_protein if is_anew else parse_result
     )

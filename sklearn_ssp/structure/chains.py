@@ -130,7 +130,7 @@ def annotate_file(path: PathLike, options: Options) -> Outcome:
 def chain_names(path: PathLike, residues: StructureResidues) -> Iterator[str]:
     """By the file and the author's chain, such as ``1abc_A``, and ``1abc_A_2`` for a copy."""
     stem = ENDING.sub("", Path(path).name).encode(errors="replace").decode()
-    seen = Counter[str]()
+    stem, seen = "structure" if path == "-" else stem, Counter[str]()
     for label in residues.chain_names:
         seen[label] += 1
         parts = stem, label, str(seen[label]) if seen[label] > 1 else ""
