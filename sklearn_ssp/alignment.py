@@ -1,6 +1,7 @@
 """`Alignment`: a protein and its relatives, column by column."""
 
 from collections.abc import Iterator, Sequence
+from itertools import batched
 from string import ascii_letters, ascii_lowercase
 
 import numpy as np
@@ -14,6 +15,11 @@ _ROW_SYMBOLS = ascii_letters.encode() + _GAPS
 _INSERTIONS = ascii_lowercase.encode() + b"."
 _AS_COLUMNS = bytes.maketrans(_ROW_SYMBOLS, ascii_letters.upper().encode() + b"-" * len(_GAPS))
 _LOWER_CASE = ord("a") - ord("A")
+_ROWS_AT_ONCE = 1024
+
+
+def _is_residue(symbols: np.ndarray) -> np.ndarray:
+    return (symbols >= ord("A")) & (symbols <= ord("z"))
 
 
 class Alignment:
@@ -60,6 +66,8 @@ class Alignment:
         except InputError as error:
             raise InputError(f"{self._describe(query)}: {error}") from None
         is_even = len(set(map(len, self._rows))) == 1
+        if is_even:
+            self._mark_inserted_columns()
         self._insertions = self._find_insertions(is_even)
         aligned = b"".join(row.translate(_AS_COLUMNS, self._insertions) for row in self._rows)
         self._letters = np.frombuffer(aligned, dtype=np.uint8).reshape(len(rows), -1)
@@ -79,6 +87,19 @@ class Alignment:
             wrong = next(one for one in text if not (one.isascii() and ord(one) in _ROW_SYMBOLS))
             raise InputError(f"{self._describe(row)}: {wrong!r} is neither a residue nor a gap")
         return symbols
+
+    def _mark_inserted_columns(self) -> None:
+        """Stockholm may have ``-`` where A2M has dots: in columns whose letters are lower case."""
+        has_upper = has_lower = np.zeros(len(self._rows[0]), dtype=bool)
+        for rows in batched(self._rows, _ROWS_AT_ONCE, strict=False):
+            symbols = np.frombuffer(b"".join(rows), dtype=np.uint8).reshape(len(rows), -1)
+            has_upper = has_upper | ((symbols >= ord("A")) & (symbols <= ord("Z"))).any(axis=0)
+            has_lower = has_lower | ((symbols >= ord("a")) & (symbols <= ord("z"))).any(axis=0)
+        if has_upper.any() and has_lower.any() and not (has_upper & has_lower).any():
+            gaps = np.where(has_lower, ord("."), GAP).astype(np.uint8)
+            for row in range(len(self)):
+                symbols = np.frombuffer(self._rows[row], dtype=np.uint8)
+                self._rows[row] = np.where(_is_residue(symbols), symbols, gaps).tobytes()
 
     def _find_insertions(self, is_even: bool) -> bytes:
         """The symbols that stand between the columns: none, or those of A3M and A2M."""
@@ -100,7 +121,7 @@ class Alignment:
     def _symbols(self, row: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """A row's bytes, and which of them are residues, and which stand in a column."""
         symbols = np.frombuffer(self._rows[row], dtype=np.uint8)
-        is_residue = (symbols >= ord("A")) & (symbols <= ord("z"))
+        is_residue = _is_residue(symbols)
         is_inserted = (symbols == ord(".")) | (is_residue & (symbols >= ord("a")))
         return symbols, is_residue, ~(is_inserted & bool(self._insertions))
 

@@ -76,6 +76,10 @@ class Annotation:
     model : str, optional
         The name of the shipped model that predicted it.
 
+    Notes
+    -----
+    Two annotations are equal whatever their `chain`, `residue_numbers`, `alignment` and `model`.
+
     Examples
     --------
     >>> hairpin = Annotation("CEECCEEC", [(1, 6, "antiparallel"), (2, 5, "antiparallel")])
@@ -99,8 +103,8 @@ class Annotation:
     breaks: tuple[int, ...] | None = None
     tracks: Mapping[str, Track] = field(default_factory=dict)
     track_probabilities: Mapping[str, np.ndarray] | None = None
-    chain: str | None = None
-    residue_numbers: tuple[str | None, ...] | None = None
+    chain: str | None = field(default=None, compare=False)
+    residue_numbers: tuple[str | None, ...] | None = field(default=None, compare=False)
     alignment: Any = field(default=None, compare=False)
     alignment_columns: tuple[int | None, ...] | None = None
     model: str | None = field(default=None, compare=False)

@@ -7,12 +7,14 @@ from typing import Any
 
 import numpy as np
 
+from sklearn_ssp.alignment import Alignment
 from sklearn_ssp.alphabet import check_sequence
 from sklearn_ssp.annotation import object_array
 from sklearn_ssp.errors import InputError
 from sklearn_ssp.io.entries import Entry
 from sklearn_ssp.io.residues import read_chains
 
+_FOR_ALIGNMENTS = "use FamilyConsensus(model).predict([read_alignment(path)])"
 _NO_PAIRS, _NO_PAIR_FEATURES = np.empty((0, 2), dtype=np.int32), np.empty((0, 0), dtype=np.float32)
 
 
@@ -109,6 +111,8 @@ def proteins_of(X: Any) -> Iterable[Any]:
     """Each protein of `X` as it was given."""
     if isinstance(X, str | bytes) or hasattr(X, "reverse_complement"):  # Biopython's Seq too.
         raise InputError("X is a bare string: pass a list of sequences, such as [sequence]")
+    if isinstance(X, Alignment):
+        raise InputError(f"X is a bare alignment: {_FOR_ALIGNMENTS}")
     if hasattr(X, "columns"):
         if len(X.columns) != 1:
             raise InputError("X is a DataFrame: choose one column, such as X['sequence']")
@@ -147,6 +151,7 @@ def _read_cell(cell: Any) -> Features:
         sequence = _read_string(cell)
         return Features(sequence, np.empty((len(sequence), 0), dtype=np.float32))
     hint = " (per-residue arrays go in through make_features)" if hasattr(cell, "shape") else ""
+    hint = f" ({_FOR_ALIGNMENTS})" if isinstance(cell, Alignment) else hint
     hint = " (records go to predict_stream)" if isinstance(cell, tuple) else hint
     raise InputError(f"expected a sequence as a string, not {type(cell).__name__}{hint}")
 

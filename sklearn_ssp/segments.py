@@ -25,7 +25,7 @@ _MEMBRANE_SEGMENT = re.compile("S+|H+|B+")
 class Segment(NamedTuple):
     kind: str
     name: str  # Such as "helix 2".
-    spans: list[tuple[int, int]]  # Start and stop. A ladder has two, and a barrel many.
+    spans: list[tuple[int, int]]  # Start and stop. A ladder has two.
     score: float | None  # A probability, if the annotation has any.
 
 
@@ -98,8 +98,9 @@ def _barrel(
     links = [between[min(two), max(two)] for two in zip(ring, [*ring[1:], ring[0]], strict=True)]
     score = min(max(pair.probability or 0.0 for pair in pairs) for pairs in links)
     order = ", ".join(names[k].removesuffix("a") for k in ring)
-    spans = [(one.start, one.stop) for one, k in zip(strands, firsts, strict=True) if k in ring]
-    return Segment("barrel", f"{len(ring)} strands: {order}", spans, score or None)
+    last = max(k for k, first in enumerate(firsts) if first in ring)
+    spans = [(strands[ring[0]].start, strands[last].stop)]
+    return Segment("barrel", f"barrel of {len(ring)} strands: {order}", spans, score or None)
 
 
 def summarise(annotation: Annotation) -> dict[str, float | None]:

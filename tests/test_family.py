@@ -99,6 +99,11 @@ def test_a_named_row_can_be_the_query_even_with_insertions():
     assert next(family.relatives_as_a3m()) == ("a", f"{A[:9]}-{A[9:]}")
 
 
+def test_stockholms_lower_case_is_not_aligned():
+    family = read(f"# STOCKHOLM 1.0\na/1-30 {A}hhh.\nb/2-32 {B}dkvw\n//\n", query="a")
+    assert (family.places(1)[-5:].tolist(), family.n_columns) == ([26, -1, -1, -1, -1], 31)
+
+
 @given(st.lists(st.text("AKV-", min_size=6, max_size=6), min_size=2, max_size=5))
 def test_its_a3m_says_the_same(rows):
     family = Alignment(["M-W--Y", *rows])
@@ -117,6 +122,8 @@ def test_its_a3m_says_the_same(rows):
         (f">a\n{'ACGT' * 10}\n", None, "nucleotide"),
         (FILES["fasta"], "d", "no row is named 'd'"),
         (">a\nMKV\n>a\nMKW\n", "a", "2 different rows"),
+        ("#3,3\t1,1\n>101\t102\nMKVMKW\n", None, "aligns a complex"),
+        ('{"sequence": "MKV"}', None, "leave out --family"),
         ("", None, "holds no sequence"),
     ],
 )

@@ -142,6 +142,8 @@ def test_pictures_and_tables_can_be_saved(page):
     pairs = page.saved("[data-csv=pairs]", "Pörin_101-180_pairs.csv").read_text("utf-8")
     _, first, *others = csv.reader(pairs.splitlines())
     assert first[1:] == ["3", "V", "103", "18", "F", "118", "antiparallel", "0.9"]
+    segments = page.saved("[data-csv=segments]", "Pörin_101-180_segments.csv").read_text("utf-8")
+    assert ',"strand 1 with strand 2",103,108,113,118,0.9\n' in segments
     assert len(others) + 1 == len(BARREL.pairs)
 
 
@@ -152,7 +154,7 @@ def test_all_is_in_tables_and_works_by_keyboard(page):
     rows = page.each("tbody tr", "[...e.cells].map(cell => cell.textContent).join('|')")
     assert {
         "103 to 108|strand 1|0.80",
-        "103 to 178|barrel, 8 strands: 1, 2, 3, 4, 5, 6, 7, 8|0.90",
+        "103 to 178|barrel of 8 strands: 1, 2, 3, 4, 5, 6, 7, 8|0.90",
         "103 to 108 with 113 to 118|antiparallel ladder, strand 1 with strand 2|0.90",
         "101 to 110|disordered region 1|0.80",
         "V103|F118|antiparallel|0.90",
@@ -189,7 +191,7 @@ def test_probabilities_are_shown_truly(page):
     assert page.each("#sheets [data-tip^=residues]", "e.dataset.tip.slice(-4)") == ["0.20"] * 8 + [
         "0.96"
     ]
-    assert "about 3 of these 9 pairs are right" in page.text("#trust")
+    assert "a 28% chance of being right" in page.text("#trust")
     page.open(link="#P%C3%B6rin%2F101-180")
     right = PAIR_PRECISION_AND_RECALL["esm2-150m"][0]
     assert f"{right:.0f}% of the pairs from the model esm2-150m are right" in page.text("#trust")
@@ -207,13 +209,13 @@ def test_zooming_going_to_a_residue_and_marking_it_everywhere(page):
 
     page.open([LONG])
     assert max(ruler()) == 1000
-    page.find("#residue").send_keys("503", Keys.ENTER)
+    page.find("#residue").send_keys("Tyr503A", Keys.ENTER)
     assert 450 < min(ruler()) < max(ruler()) < 560
     assert "WHYWHY" in "".join(page.each("#track g text"))
     page.find("[data-zoom='0']").click()
     assert max(ruler()) == 1000
-    page.find("#residue").send_keys("0", Keys.ENTER)
-    assert page.text("#status") == "There is no residue 5030. They run from 1 to 1024."
+    page.find("#residue").send_keys(Keys.BACKSPACE * 7, "0", Keys.ENTER)
+    assert page.text("#status") == "This chain has no residue 0. Its numbers lie from 1 to 1024."
     page.tip_at("[data-residue='699']")
     assert page.each(".marks", "e.children.length") == [1, 1, 1]
     assert page.each(".marked", "e.dataset.residue") == ["699"]

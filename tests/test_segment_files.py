@@ -70,7 +70,7 @@ def test_gff3_has_each_kind_of_segment_with_its_score_in_the_names_numbers():
         ("transmembrane_helix", 174, 188, 0.6),
     }
     assert sum("unstructured" in row[2] for row in rows) == 1
-    assert sum("Name=barrel;Note=8 strands: 1%2C 2" in row[8] for row in rows) == 1
+    assert sum("Name=barrel;Note=barrel of 8 strands: 1%2C 2" in row[8] for row in rows) == 1
 
 
 @given(st.text(min_size=1).filter(str.strip))
@@ -139,7 +139,7 @@ def test_csv_keeps_its_positions_and_adds_the_numbers():
 
 def test_the_ruler_of_horiz_counts_from_the_names_start():
     write_predictions([WHOLE], "a.horiz")
-    assert Path("a.horiz").read_text().splitlines()[5].split()[:2] == ["103", "113"]
+    assert Path("a.horiz").read_text().splitlines()[5].startswith(f"{100:13}{110:10}")
 
 
 def test_a_range_that_does_not_fit_counts_something_else():
@@ -165,7 +165,8 @@ def test_jsonl_keeps_all_of_it():
     aligned = replace(NUMBERED, alignment_columns=[0, 1, None, 4, 5, 6, 7, 9], model="default")
     write_predictions([WHOLE, aligned], "a.jsonl")
     first, second = read_jsonl("a.jsonl")
-    assert (second, second.model) == (aligned, "default")
+    assert (second, second.model, second.chain) == (aligned, "default", "A")
+    assert second.residue_numbers == aligned.residue_numbers
     np.testing.assert_allclose(first.track_probabilities["membrane"], 0.6)
 
 

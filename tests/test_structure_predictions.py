@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 from needs import unavailable
-from toy_structures import as_mmcif, atom_lines, helix, put
+from toy_structures import as_mmcif, atom_lines, helix, put, read
 
 from sklearn_ssp import Annotation, InputError, Notice, load_model, read_proteins
 from sklearn_ssp.cli import main
@@ -66,6 +66,7 @@ def test_results_keep_the_authors_chains_and_numbers(name):
     first, second = read_jsonl("a.jsonl")
     assert (first.sequence, first.chain, second.chain) == (SEQUENCE[:12], "A", "b")
     assert first.numbering == "-2 -1 0 1 2 3 3A 4 5 6 7 8".split()  # noqa: SIM905
+    assert [one.numbering for one in read(text, "y.pdb")] == [first.numbering, second.numbering]
     assert ssp("predict", "a.jsonl", "-o", "b.jsonl").stderr.count("saved results anew") == 1
     assert Path("a.jsonl").read_bytes() == Path("b.jsonl").read_bytes()
 
@@ -108,7 +109,7 @@ def test_pymol_colours_each_residue_and_draws_the_pairs(structure):
     if not (program := shutil.which("pymol")):
         unavailable("needs the program pymol")
     chains = annotated()
-    chains[0] = replace(chains[0], name="x;/open('run','w')\n/open('run','w')#_A")
+    chains[0] = replace(chains[0], name="x;/open('run','w')#_A")
     chains[1] = replace(chains[1], name=f"{chains[0].name[:-1]}b")
     Path("x.cif").write_text(as_mmcif(two_chains()))
     Path("inspect_it.py").write_text(INSPECT)
@@ -144,9 +145,19 @@ def test_chimerax_gets_the_same_and_no_pair_without_atoms():
 
 def test_each_structure_gets_a_script_of_its_own():
     plain = Annotation("CHHH", name="p53/94-97")
-    write_predictions([*annotated(), *annotated(), *annotated("y_A.pdb"), plain], "out", "pml")
+    write_predictions([*annotated(), *annotated(), *annotated("y A.pdb"), plain], "out", "pml")
     assert sorted(os.listdir("out")) == ["p53_94-97.pml", "x.pml", "x_2.pml", "y_A.pml"]
     assert "resi 95+96+97" in Path("out/p53_94-97.pml").read_text()
+
+
+def test_chains_with_no_name_share_a_script_unless_their_numbers_clash():
+    first = Annotation("HHH", name="x", chain="", residue_numbers="123")
+    write_predictions(
+        [first, replace(first, name="x_2", states="CCC", residue_numbers="456")], "a.pml"
+    )
+    assert 'ssp_coil, chain "" and not solvent and resi 4+5+6' in Path("a.pml").read_text()
+    with pytest.raises(InputError, match="needs a name for each chain"):
+        write_predictions([first, replace(first, name="x_2", states="CCC")], "b.pml")
 
 
 @pytest.mark.parametrize("name", ["a.pml", "a.cxc"])

@@ -52,7 +52,7 @@ class FamilyConsensus(Estimator):
         The share of its aligned residues in which a relative agrees with the query. The upper limit
         also holds between relatives.
     min_coverage : float, default=0.7
-        The share of the query's residues that a relative must have.
+        The share of the query's residues that a relative must have, or of 200 in a longer query.
 
     Examples
     --------
@@ -165,8 +165,8 @@ def _is_fitted(model: Any) -> bool:
 
 
 def _as_families(X: Any) -> list[Alignment]:
-    families = [] if isinstance(X, Alignment) else list(proteins_of(X))
-    if isinstance(X, Alignment) or not all(isinstance(one, Alignment) for one in families):
+    families = list(proteins_of(X))
+    if not all(isinstance(one, Alignment) for one in families):
         raise InputError("X must be a list of alignments, such as [read_alignment(path)]")
     return families
 

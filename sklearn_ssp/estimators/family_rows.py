@@ -10,6 +10,7 @@ from sklearn_ssp.errors import InputError
 
 _MOST_COMPARED = 1000
 _ROWS_AT_ONCE = 4096
+_DOMAIN_LENGTH = 200  # The relatives of a longer query often share just one of its domains.
 _LONGEST = 3  # Times the query's length. A row with more is mostly insertions, and costs time.
 # Unrelated rows agree in this share of the columns. Five deviations above it, chance is ruled out.
 _CHANCE, _CHANCE_DEVIATIONS = 0.06, 5 * 0.24
@@ -42,7 +43,7 @@ def choose_members(
         identities[0], _CHANCE + _CHANCE_DEVIATIONS / np.sqrt(np.maximum(overlap, 1))
     )
     is_fit = (identity >= lowest) & (identity <= identities[1])
-    is_fit &= overlap >= min_coverage * len(family.sequence)
+    is_fit &= overlap >= min_coverage * min(letters.shape[1], _DOMAIN_LENGTH)
     is_fit[family.query] = False
     rows = np.flatnonzero(is_fit)
     rows = rows[:: max(1, -(-len(rows) // _MOST_COMPARED))]

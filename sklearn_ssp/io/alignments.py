@@ -3,10 +3,11 @@
 from sklearn_ssp.alignment import Alignment
 from sklearn_ssp.alphabet import MAX_LENGTH
 from sklearn_ssp.errors import InputError
-from sklearn_ssp.io.detection import parse_entries
+from sklearn_ssp.io.detection import parse_entries, tell_kind
 from sklearn_ssp.io.entries import COMMENT_MARKS, NOT_UTF8, is_undecoded
 from sklearn_ssp.io.files import PathLike
 from sklearn_ssp.io.sequences import place_of, read_leniently
+from sklearn_ssp.numbering import split_range
 
 
 def read_alignment(path: PathLike, query: str | None = None) -> Alignment:
@@ -17,11 +18,17 @@ def read_alignment(path: PathLike, query: str | None = None) -> Alignment:
     path : str or path
         The file, compressed or not. ``-`` is standard input.
     query : str, optional
-        The name of the row to predict, or the first word of that name. By default, the first row.
+        The name of the row to predict, or its first word, with or without a range such as
+        ``/5-90``. By default, the first row.
     """
     names: list[str] = []
     rows: list[str] = []
-    for number, entry in enumerate(parse_entries(path, read_leniently(path)), start=1):
+    kind, content = tell_kind(read_leniently(path))
+    if kind != "sequences":
+        raise InputError(f"{path} is a {kind} file, and no alignment: leave out --family")
+    for number, entry in enumerate(parse_entries(path, content), start=1):
+        if entry.is_of_complex:
+            raise InputError(f"{path} aligns a complex: give each chain's own alignment")
         name = entry.header or f"sequence_{number}"
         fault = entry.fault or entry.skipped or NOT_UTF8 * is_undecoded(name)
         if fault or entry.is_cut:
@@ -39,9 +46,14 @@ def read_alignment(path: PathLike, query: str | None = None) -> Alignment:
 
 
 def _find_row(query: str, names: list[str], rows: list[str]) -> int:
-    found = [k for k, name in enumerate(names) if name == query]
-    found = found or [k for k, name in enumerate(names) if name.split(maxsplit=1)[0] == query]
-    if not found:
+    for shortened in (
+        str,
+        lambda name: name.split()[0],
+        lambda name: (split_range(name) or [0])[0],
+    ):
+        if found := [k for k, name in enumerate(names) if shortened(name) == query]:
+            break
+    else:
         raise InputError(f"no row is named {query!r:.62}: the first is {names[0]!r:.62}")
     if len({rows[k] for k in found}) > 1:
         raise InputError(f"{len(found):,} different rows are named {query!r:.62}")

@@ -127,4 +127,4 @@ def _split_complex(entry: Entry, complex_line: re.Match[str]) -> Iterator[Entry]
     elif not len(set(names)) == len(names) == len(lengths):
         names = [chain_name(header, k + 1) for k in range(len(lengths))]
     for k, text in chains.items():
-        yield Entry(entry.line, names[k], {line: text}, is_aligned=True)
+        yield Entry(entry.line, names[k], {line: text}, is_aligned=True, is_of_complex=True)

@@ -70,11 +70,8 @@ def _features(annotation: Annotation, number: int, names: UniqueNames) -> bytes:
     ]
     for k, (kind, name, spans, score) in enumerate(find_segments(annotation), start=1):
         # The lines of one feature share its ID.
-        words = (
-            f"Name={name}" if len(spans) == 1 else f"Name={kind};Note={name.translate(_ESCAPES)}"
-        )
-        if kind == "barrel":
-            spans = [(spans[0][0], spans[-1][1])]
+        is_short = len(spans) == 1 and kind != "barrel"
+        words = f"Name={name}" if is_short else f"Name={kind};Note={name.translate(_ESCAPES)}"
         lines += [
             line(_TYPES[kind], *span, score, f"ID=protein{number}.{k};{words}") for span in spans
         ]

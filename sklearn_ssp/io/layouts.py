@@ -87,9 +87,12 @@ def format_horiz(annotation: Annotation) -> bytes:
     lines = [f"# PSIPRED HFORMAT ({MAKER})"]
     for start in range(0, len(annotation), _HORIZ_WIDTH):
         stop = min(start + _HORIZ_WIDTH, len(annotation))
-        ruler = "".join(f"{number:>10}" for number in numbers[start + 9 : stop : 10])
+        ruler = " " * 6
+        for width, number in enumerate(numbers[start:stop], start=len(ruler) + 1):
+            if number.endswith("0") and len(ruler.rstrip()) + len(number) < width:
+                ruler = ruler.rstrip().ljust(width - len(number)) + number
         lines += ["", *(f"{title}: {track[start:stop]}" for title, track in tracks.items())]
-        lines += [f"      {ruler}", ""]
+        lines += [ruler, ""]
     return as_file(*lines)
 
 

@@ -1,13 +1,14 @@
 """Choosing a format, and a file or a folder, for a stream of predictions."""
 
 import os
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import chain, islice
 from typing import NamedTuple
 
 from sklearn_ssp.annotation import Annotation
-from sklearn_ssp.errors import InputError
+from sklearn_ssp.errors import InputError, Notice
 from sklearn_ssp.io import layouts, viewer_scripts
 from sklearn_ssp.io.endings import check_ending, ending_of
 from sklearn_ssp.io.files import PathLike, compression_of, open_output
@@ -89,7 +90,11 @@ def write_predictions(
             raise InputError(f"each {name} file holds one {unit}: name a folder for the output")
         if as_folder or len(first) > 1 or not (wants_file or ending):
             files = ((stem, b"".join(render(own))) for stem, own in chain(first, rest))
-            return write_folder(path, files, f".{name}")
+            write_folder(path, files, f".{name}")
+            if ending == name and not as_folder:
+                message = f"{path} is a folder, with a file for each {unit}"
+                warnings.warn(message, Notice, stacklevel=2)
+            return
     with open_output(path) as stream:
         for content in render(annotations):
             stream.write(content)

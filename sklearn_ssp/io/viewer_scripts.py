@@ -1,5 +1,6 @@
 """Scripts for PyMOL and ChimeraX, which colour an open structure and draw the predicted pairs."""
 
+import re
 from collections.abc import Iterable, Iterator
 from itertools import batched, compress
 
@@ -18,20 +19,35 @@ _COLOURS = {name: COLOURS[name] for name in (*STATE_NAMES.values(), *DIRECTIONS)
 
 
 def by_structure(annotations: Iterable[Annotation]) -> Iterator[tuple[str, list[Annotation]]]:
-    """Each structure's name, with its chains. They are named like ``1abc_A``, and come together."""
-    name, chains = "", dict[str | None, Annotation]()
+    """Each structure's name, with its chains. They come together, and are named after it."""
+    stem, chains = "", dict[str, Annotation]()
     for annotation in annotations:
-        stem, mark, _ = (annotation.name or "").rpartition(f"_{annotation.chain}")
-        own = stem if annotation.chain and mark else None
-        if chains and (own != name or annotation.name in chains):
-            yield name, list(chains.values())
+        name = identifier(annotation)
+        suffix = f"_{annotation.chain}" if annotation.chain else ""
+        is_next = re.fullmatch(f"{re.escape(stem + suffix)}(_[0-9]{{1,4}})?", name)
+        if chains and (annotation.chain is None or not is_next or name in chains):
+            yield stem, _told_apart(list(chains.values()))
             chains = {}
-        if own is None:
-            yield identifier(annotation), [annotation]
+        if annotation.chain is None:
+            yield name, [annotation]
         else:
-            name, chains[annotation.name] = own, annotation
+            stem = stem if chains else name.removesuffix(suffix)
+            chains[name] = annotation
     if chains:
-        yield name, list(chains.values())
+        yield stem, _told_apart(list(chains.values()))
+
+
+def _told_apart(chains: list[Annotation]) -> list[Annotation]:
+    """Copies of a chain may share its numbers, since they get the same colours."""
+    seen: dict[tuple, str] = {}
+    for one in chains:
+        for number, state in zip(one.residue_numbers or (), str(one), strict=False):
+            if number and seen.setdefault((one.chain, number), state) != state:
+                raise InputError(
+                    f"{identifier(one)!r:.62} has a residue {number!r:.20} like another: a script "
+                    "needs a name for each chain, and a number for each of its residues"
+                )
+    return chains
 
 
 def _numbers(annotation: Annotation) -> list[str | None]:

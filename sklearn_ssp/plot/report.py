@@ -15,7 +15,7 @@ import orjson
 from sklearn_ssp.annotation import Annotation
 from sklearn_ssp.colours import COLOURS
 from sklearn_ssp.errors import InputError
-from sklearn_ssp.io.pair_table import format_pairs
+from sklearn_ssp.io.protein_tables import format_pairs, format_segments
 from sklearn_ssp.io.residue_table import format_csv
 from sklearn_ssp.models.trust import PAIR_PRECISION_AND_RECALL
 from sklearn_ssp.plot.pair_map import draw_pair_map
@@ -97,18 +97,19 @@ def _packed(protein: Annotation) -> str:
         drawings["map"] = draw_pair_map(len(protein), protein, protein, protein)
     if protein.states is not None:
         drawings["sheets"] = draw_sheets(protein)
+    segments = find_segments(protein)
     details = {
         "states": protein.states,
         "numbers": protein.numbering,
         "chain": protein.chain,
         "trust": _describe_trust(protein),
         "segments": [
-            (kind, name, list(map(tuple, spans)), score)
-            for kind, name, spans, score in find_segments(protein)
+            (kind, name, list(map(tuple, spans)), score) for kind, name, spans, score in segments
         ],
         "pairs": list(map(tuple, protein.pairs or ())),
         "residuesCsv": b"".join(format_csv([protein])).decode(),
         "pairsCsv": format_pairs(protein).decode(),
+        "segmentsCsv": format_segments(protein, segments).decode(),
         "drawings": {name: _plain(drawing) for name, drawing in drawings.items()},
     }
     text = orjson.dumps(details, option=orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_NON_STR_KEYS)
@@ -124,12 +125,15 @@ def _describe_trust(protein: Annotation) -> str:
             f"On test proteins, with its usual settings, {figures[0]:.0f}% of the pairs from the "
             f"model {protein.model} are right, and it finds {figures[1]:.0f}% of the true ones."
         )
-        sentences += ["So most pairs are missing here."] * (figures[1] < 40)
+        if protein.alignment_columns is not None:
+            sentences.append("That is for single sequences. This result came from an alignment.")
+        elif figures[1] < 40:
+            sentences.append("So most pairs are missing here.")
     if chances := [pair.probability for pair in protein.pairs if pair.probability is not None]:
         sentences += ["How well this model's pairs hold is not known."] * (not figures)
         sentences.append(
-            f"Going by their probabilities, about {sum(chances):.0f} of these {len(chances):,} "
-            "pairs are right."
+            f"Going by their probabilities, the pairs here have a "
+            f"{sum(chances) / len(chances):.0%} chance of being right, on average."
         )
     return " ".join(sentences)
 

@@ -130,7 +130,8 @@ def annotate_file(path: PathLike, options: Options) -> Outcome:
 def chain_names(path: PathLike, residues: StructureResidues) -> Iterator[str]:
     """By the file and the author's chain, such as ``1abc_A``, and ``1abc_A_2`` for a copy."""
     stem = ENDING.sub("", Path(path).name).encode(errors="replace").decode()
-    stem, seen = "structure" if path == "-" else stem, Counter[str]()
+    # Other tools know a name by its first word.
+    stem, seen = "structure" if path == "-" else "_".join(stem.split()), Counter[str]()
     for label in residues.chain_names:
         seen[label] += 1
         parts = stem, label, str(seen[label]) if seen[label] > 1 else ""
@@ -180,6 +181,8 @@ def _annotate(assignment: Assignment, chain: int, name: str) -> Annotation:
         interchain=tuple(np.unique(bridges[:, :2][is_own & ~within[:, None]] - start)),
         breaks=tuple(np.flatnonzero(np.diff(residues.segments[own]))),
         tracks=_tracks(residues, chain),
+        chain=residues.chain_names[chain],
+        residue_numbers=tuple(residues.numbers[own]),
     )
     full = residues.full_sequences[chain]
     return with_unresolved(annotation, full) if full else annotation

@@ -20,17 +20,17 @@ def parse_chains(path: PathLike, text: str, on_error: OnError) -> Iterator[Numbe
     joined = []
     for chain, name in enumerate(chain_names(path, residues)):
         own, label = residues.span(chain), residues.chain_names[chain]
-        sequence, numbers = residues.sequence[own], np.array(residues.numbers[own], dtype=object)
-        if full := residues.full_sequences[chain]:
-            sequence, resolved, numbers = full.letters, numbers, np.full(len(full.letters), None)
-            numbers[full.places] = resolved
-        elif np.ptp(residues.segments[own]):
+        full, numbers = residues.full_sequences[chain], residues.numbers[own]
+        sequence = full.letters if full else residues.sequence[own]
+        if not full and np.ptp(residues.segments[own]):
             joined.append(name)
         try:
-            yield NumberedRecord(name, check_sequence(sequence), label, numbers.tolist())
+            yield NumberedRecord(
+                name, check_sequence(sequence), label, full.numbers(numbers) if full else numbers
+            )
         except InputError as error:
             report(InputError(f"{path}, chain {label!r}: {error}"), on_error)
     if joined:
-        cause = "since the file does not say which residues are missing"
+        cause = "for want of a full sequence from diffraction or microscopy that fits them"
         message = f"joining the pieces of broken chains ({list_first(joined)}), {cause}"
         warnings.warn(message, Notice, stacklevel=2)

@@ -1,7 +1,7 @@
 """Where a chain's resolved residues lie in its full sequence, and so which are unresolved."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
@@ -23,6 +23,10 @@ _MOST_MISMATCHES = 0.1
 class FullSequence(NamedTuple):
     letters: str
     places: np.ndarray  # Of the resolved residues.
+
+    def numbers(self, of_resolved: Iterable[str | None]) -> tuple[str | None, ...]:
+        known = dict(zip(self.places.tolist(), of_resolved, strict=True))
+        return tuple(map(known.get, range(len(self.letters))))
 
 
 def find_full_sequences(model: Contents, is_experiment: bool) -> Iterator[FullSequence | None]:
@@ -115,5 +119,6 @@ def with_unresolved(chain: Annotation, full: FullSequence) -> Annotation:
         coordinates=expanded(chain.coordinates, np.nan),
         interchain=tuple(places[list(chain.interchain or ())]),
         breaks=tuple(places[list(chain.breaks or ())]),
+        residue_numbers=full.numbers(chain.residue_numbers or ()),
         tracks=tracks | {"disorder": expanded(np.zeros(len(chain)), 1)},
     )

@@ -28,7 +28,7 @@ class Picture {
     const longestLabel = Math.max(0, ...labels.map(([, text, side]) => (side === "left" ? textWidth(text, 12) : 0)));
     const left = axes === "xy" ? 44 : Math.ceil(longestLabel) + 12;
     const right = labels.length ? 44 : 12;
-    const room = Math.max(available - left - right, 200);
+    const room = Math.max(available - left - right, 120);
     const natural = inches.map((side) => side * PIXELS_AN_INCH);
     const side = Math.min(room, natural[0]);
     [this.width, this.height] = { x: [room, natural[1]], xy: [side, side] }[axes] ?? natural;

@@ -1,5 +1,6 @@
 // The list of proteins: its search, order and filters, and the links to its entries.
 const FEWEST_FOUND_RESIDUES = 3;
+const SHARES = ["helix", "strand", "coil", "disorder", "confidence"];
 const columns = Object.keys(proteins[0]?.summary ?? {}).filter((column) => proteins.some(({ summary }) => summary[column] !== null));
 const folded = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toUpperCase();
 const searchWords = () => folded(byId("search").value).split(/\s+/).filter(Boolean);
@@ -18,7 +19,7 @@ for (const protein of proteins) {
 
 const filters = columns.map((column) => {
   add(byId("sort"), "option", column);
-  add(byId("filters"), "span", column);
+  add(byId("filters"), "span", SHARES.includes(column) ? `${column}, 0 to 1` : column);
   const [least, most] = ["at least", "at most"].map((words, k) => {
     const properties = { type: "number", step: "any", placeholder: ["min", "max"][k], ariaLabel: `${column} ${words}` };
     return Object.assign(add(byId("filters"), "input"), properties);

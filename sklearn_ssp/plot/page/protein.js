@@ -101,11 +101,12 @@ function zoom(factor) {
 }
 
 function goTo(text) {
-  const wanted = text.trim().toUpperCase();
+  // Arg175 and R175H are 175 too, but 52A may be a residue of its own.
+  const wanted = text.trim().toUpperCase().replace(/^[A-Z. ]+/, "");
   const names = shown.numbers.map((number) => number.toUpperCase());
-  const index = names.findIndex((number, k) => number === wanted || shown.sequence[k] + number === wanted);
+  const index = names.indexOf(names.includes(wanted) ? wanted : wanted.replace(/[A-Z]+$/, ""));
   if (index < 0) {
-    byId("status").textContent = `There is no residue ${text.trim()}. They run from ${spanName(shown, [0, names.length])}.`;
+    byId("status").textContent = `This chain has no residue ${text.trim()}. Its numbers lie from ${spanName(shown, [0, names.length])}.`;
     return;
   }
   select([index], Math.min(shown.size, IN_VIEW_OF_A_RESIDUE));

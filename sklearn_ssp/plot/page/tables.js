@@ -66,8 +66,7 @@ function fillTable(id, rows, centre, noun) {
 
 function showTables(protein, centre) {
   const segments = protein.segments.map(([kind, name, spans, score]) => {
-    const shown = kind === "barrel" ? [[spans[0][0], spans.at(-1)[1]]] : spans;
-    const where = shown.map((span) => spanName(protein, span)).join(" with ");
+    const where = spans.map((span) => spanName(protein, span)).join(" with ");
     return [[spans[0][0], spans.at(-1)[1] - 1], where, spans.length > 1 ? `${kind}, ${name}` : name, twoDecimals(score)];
   });
   const pairs = protein.pairs.map(([i, j, direction, probability]) => {
