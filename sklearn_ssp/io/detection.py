@@ -31,7 +31,7 @@ _REFUSED_STARTS = {
     ("<!doctype", "<html", "<?xml"): "a web page or XML: download the FASTA file itself",
     (
         "{",
-        "[{",
+        "[",
     ): "JSON: 'ssp predict' and read_proteins take an object with a 'sequence' on each line",
     ("hhsearch ",): f"an HH-suite profile (HHM): {_AS_FASTA}",
     ("hmmer2", "hmmer3"): f"a HMMER profile (HMM): {_AS_FASTA}",
@@ -55,7 +55,8 @@ def tell_kind(rest: Lines) -> tuple[Literal["structure", "jsonl", "sequences"], 
     texts = (trim(text) for _, text in start)
     content = [text for text in texts if text and not text.startswith(COMMENT_MARKS)] or [""]
     lines, first = chain(start, rest), content[0]
-    if first.startswith("{") and first.endswith("}"):
+    is_object = (text.startswith("{") and text.endswith("}") for text in content[:2])
+    if any(is_object) and not first.startswith((">", "[")):  # The first line may be the bad one.
         return "jsonl", lines
     # A FASTA file may have a title, and a table a column, that starts like a structure's line.
     is_record = first[:5].isupper() and first.lower().startswith(
