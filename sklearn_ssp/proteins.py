@@ -25,7 +25,7 @@ def read_proteins(
 def read_records(
     path: PathLike, on_error: OnError, column: str | None, parse_json: Callable[[dict], Any]
 ) -> Iterator[Any]:
-    kind, lines = tell_kind(read_leniently(path))
+    kind, lines = tell_kind(read_leniently(path), column)
     if kind == "sequences":
         yield from parse_records(path, lines, on_error, column)
     elif kind == "jsonl":

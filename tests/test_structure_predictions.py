@@ -85,6 +85,11 @@ def test_a_missing_loop_is_predicted_too_if_the_file_declares_it():
     assert record.sequence == SEQUENCE[2:10] + SEQUENCE[15:]
 
 
+def test_a_table_may_start_like_a_structure():
+    Path("a.csv").write_text("MODEL PEPTIDES\nid,sequence\na,MKVL\n")
+    assert [record[:2] for record in read_proteins("a.csv")] == [("a", "MKVL")]
+
+
 def test_bad_lines_of_jsonl_are_skipped_and_named():
     lines = ['{"id": "a", "sequence": "mkvl"}', '{"id": "b"}', "{", '{"sequence": "MK1"}']
     Path("a.jsonl").write_text("\n".join([*lines, '{"sequence": "MKW"}']))

@@ -15,7 +15,10 @@ from sklearn_ssp.io.tables import find_title_row, parse_table
 _HEAD_LINES = 30
 _PREDICTION_TITLES = {"seq", "n", "q3"}
 _STRUCTURE_STARTS = ("header  ", "remark ", "cryst1 ", "model  ", "atom  ", "hetatm ", "data_")
-_OTHER_PDB_STARTS = ("title ", "compnd ", "expdta ", "author ", "seqres ", "helix ", "model ")
+_HEADER_STARTS = (
+    *("HEADER ", "TITLE ", "COMPND ", "SOURCE ", "KEYWDS ", "EXPDTA ", "AUTHOR ", "REVDAT "),
+    *("JRNL ", "REMARK ", "HELIX ", "MODEL ", "data_", "DATA_"),
+)
 _STRUCTURE_LINES = ("ATOM  ", "HETATM ", "SEQRES ", "CRYST1 ", "==== Secondary Structure Def")
 _AS_FASTA = "save the sequences as FASTA"
 _DOCUMENT = "a document, spreadsheet or archive: save the sequences as plain text"
@@ -29,10 +32,7 @@ _REFUSED_STARTS = {
     ("{\\rtf", "pk\x03\x04", "%pdf", "\udcd0\udccf\x11"): _DOCUMENT,
     ("# psipred ", "pfrmat ", "jalview_annotation"): f"a prediction: {_AS_FASTA}",
     ("<!doctype", "<html", "<?xml"): "a web page or XML: download the FASTA file itself",
-    (
-        "{",
-        "[",
-    ): "JSON: 'ssp predict' and read_proteins take an object with a 'sequence' on each line",
+    ("{", "["): "JSON: 'ssp predict' takes it with one whole object on each line",
     ("hhsearch ",): f"an HH-suite profile (HHM): {_AS_FASTA}",
     ("hmmer2", "hmmer3"): f"a HMMER profile (HMM): {_AS_FASTA}",
     ("last position-specific", "pssmwithparameters"): _PSSM,
@@ -49,24 +49,23 @@ _REFUSED_MARKS = {
 }
 
 
-def tell_kind(rest: Lines) -> tuple[Literal["structure", "jsonl", "sequences"], Lines]:
+def tell_kind(
+    rest: Lines, column: str | None = None
+) -> tuple[Literal["structure", "jsonl", "sequences"], Lines]:
     """What a file holds, and all its lines again, since standard input can be read only once."""
     start = _read_start(rest)
-    texts = (trim(text) for _, text in start)
-    content = [text for text in texts if text and not text.startswith(COMMENT_MARKS)] or [""]
-    lines, first = chain(start, rest), content[0]
-    is_object = (text.startswith("{") and text.endswith("}") for text in content[:2])
-    if any(is_object) and not first.startswith((">", "[")):  # The first line may be the bad one.
+    lines, head = chain(start, rest), [one for one in start if trim(one[1])]
+    content = [text for _, line in head if not (text := trim(line)).startswith(COMMENT_MARKS)]
+    if not content or any(text.startswith(">") for text in content):
+        return "sequences", lines
+    # The first line may be a bad one.
+    if content[0] != "[" and any(text[0] + text[-1] == "{}" for text in content[:2]):
         return "jsonl", lines
-    # A FASTA file may have a title, and a table a column, that starts like a structure's line.
-    is_record = first[:5].isupper() and first.lower().startswith(
-        _STRUCTURE_STARTS + _OTHER_PDB_STARTS
-    )
-    is_block = first.lower().startswith("data_") and not any(mark in first for mark in "\t,;")
-    has_lines = any(text.startswith(_STRUCTURE_LINES) for text in content)
-    if (is_record or is_block or has_lines) and not any(text.startswith(">") for text in content):
-        return "structure", lines
-    return "sequences", lines
+    is_structure = any(text.startswith(_STRUCTURE_LINES) for text in content)
+    if content[0].startswith(_HEADER_STARTS):
+        # A table's heading may start like that too, but its rows do not.
+        is_structure |= not find_title_row(head, column) or content[-1].startswith(_HEADER_STARTS)
+    return "structure" if is_structure else "sequences", lines
 
 
 def parse_entries(path: PathLike, rest: Lines, column: str | None = None) -> Iterator[Entry]:
