@@ -32,7 +32,7 @@ def test_a_shipped_model_is_small_and_made_by_its_recipe(name):
     def settings(model):
         return {key: repr(value) for key, value in model.get_params().items()}
 
-    assert archive_path(name).stat().st_size <= 5_000_000
+    assert archive_path(name).stat().st_size <= 10_000_000
     assert settings(load_model(name)) == settings(make_recipe(name))
 
 

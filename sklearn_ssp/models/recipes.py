@@ -18,7 +18,7 @@ from sklearn_ssp.estimators.potentials import ThreadingPotentials
 from sklearn_ssp.estimators.sheet import TwoWindowSheetClassifier
 from sklearn_ssp.models.streaming import StreamingPipeline
 
-WITH_TRACKS = ("esm2-8m", "esm2-35m")
+WITH_TRACKS = ("esm2-8m", "esm2-35m", "esm2-150m")
 
 
 class _HeadSizes(NamedTuple):
@@ -31,7 +31,7 @@ class _HeadSizes(NamedTuple):
 _HEAD_SIZES = {
     "esm2-8m": _HeadSizes(1, 6, 96, 32),
     "esm2-35m": _HeadSizes(2, 6, 192, 48),
-    "esm2-150m": _HeadSizes(3, 3, 96, 32),
+    "esm2-150m": _HeadSizes(2, 6, 192, 64),
     "esm2-650m": _HeadSizes(3, 3, 96, 32),
 }
 
