@@ -98,8 +98,8 @@ class Alignment:
         if has_upper.any() and has_lower.any() and not (has_upper & has_lower).any():
             gaps = np.where(has_lower, ord("."), GAP).astype(np.uint8)
             for row in range(len(self)):
-                symbols = np.frombuffer(self._rows[row], dtype=np.uint8)
-                self._rows[row] = np.where(_is_residue(symbols), symbols, gaps).tobytes()
+                own = np.frombuffer(self._rows[row], dtype=np.uint8)
+                self._rows[row] = np.where(_is_residue(own), own, gaps).tobytes()
 
     def _find_insertions(self, is_even: bool) -> bytes:
         """The symbols that stand between the columns: none, or those of A3M and A2M."""

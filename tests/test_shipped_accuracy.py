@@ -64,6 +64,12 @@ def test_floors(name, untrained, request):
     assert not any(map(faults_of, results))
 
 
+@pytest.mark.parametrize("name", ["esm2-35m", "esm2-150m"])
+def test_a_membrane_barrel_is_closed(name, request):
+    [result] = shipped(name, request).predict([OMPX])
+    assert (list(map(len, result.barrels)), bool(faults_of(result))) == ([8], False)
+
+
 @pytest.mark.parametrize("name", WITH_TRACKS)
 @pytest.mark.parametrize("pairs", [True, False])
 def test_the_tracks_of_well_known_proteins(name, pairs, request):
