@@ -41,7 +41,8 @@ def test_damaged_weights_are_refused(esm, tmp_path, precision, start, stop, byte
 
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="only these products can overflow")
 @pytest.mark.skipif(not os.environ.get("SSP_EMULATE"), reason="slow: SSP_EMULATE=1 runs it")
-def test_int8_is_right_on_a_processor_without_vnni(esm):
+@pytest.mark.parametrize("allow_int7", [False, True])
+def test_int8_is_right_on_a_processor_without_vnni(esm, allow_int7):
     if not shutil.which("valgrind"):
         unavailable("valgrind, which stands in for that processor, is not installed")
     code = f"""
@@ -50,13 +51,15 @@ from sklearn_ssp.esm import encoder
 from sklearn_ssp.esm.checkpoints import Checkpoint
 model = Checkpoint("esm2-8m", {str(esm.path)!r}, "", *{esm[3:]})
 rough, exact = (
-    encoder.Encoder(model, quantised, "CPUExecutionProvider")({PROTEIN_G!r}, np.arange(0))[0]
+    encoder.Encoder(model, quantised, "CPUExecutionProvider", allow_int7={allow_int7})(
+        {PROTEIN_G!r}, np.arange(0)
+    )[0]
     for quantised in (True, False)
 )
-print(encoder._largest_step(), np.linalg.norm(rough - exact) / np.linalg.norm(exact))
+print(encoder._products_overflow(), np.linalg.norm(rough - exact) / np.linalg.norm(exact))
 """
-    largest_step, error = run_python(code, "valgrind", "--tool=none")
-    assert largest_step == "64"
+    overflows, error = run_python(code, "valgrind", "--tool=none")
+    assert overflows == "True"
     assert float(error) < 0.15
 
 

@@ -164,7 +164,7 @@ def test_python_takes_neither_an_entrys_name_nor_a_whole_file(model, typed, caus
         ("id,seq,n,q3\na,M,1,C\n", "table of predictions", 0),
         ("id,domain\n", "column 'sequence'", 0),
         ("seq,peptide\nMK,VL\n", "exactly one column", 0),
-        ("ATOM      1  N   MET A   1\n", "ssp annotate", 0),
+        ("ATOM      1  N   MET A   1\n", "three coordinates", 0),
         ("@read\nACGT\n+\nIIII\n", "FASTQ", 0),
         ("{\\rtf1\\ansi\n>one\\\nMKVL}", "plain text", 0),
         ("<!DOCTYPE html>\n<p>Not found", "web page", 0),

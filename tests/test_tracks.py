@@ -129,7 +129,7 @@ def test_csv_has_a_column_for_each_track_and_keeps_text_as_text():
     tracks = {"rsa": [0.25, None, 1], "=side": "-?,", "n": '="a'}
     results = [Annotation("CCC", sequence="MKV", tracks=tracks), Annotation("C", sequence="M")]
     write_predictions(results, "a.csv")
-    table = pd.read_csv("a.csv", keep_default_na=False).iloc[:, -4:].to_dict("list")
+    table = pd.read_csv("a.csv", keep_default_na=False).iloc[:, -8:-4].to_dict("list")
     assert table == {
         "rsa": ["0.25", "", "1.0", ""],
         "asa": ["56.0", "", "174.0", ""],
@@ -160,8 +160,8 @@ def test_the_commands_train_predict_and_evaluate_tracks(train):
     assert "rsa (number), t (angle)" in trained.stderr
     assert ssp("predict a.fasta --model m.joblib -o a.csv").exit_code == 0
     assert pearsonr(pd.read_csv("a.csv")["rsa"], y[0].tracks["rsa"])[0] > 0.9
-    for command in ("predict", "report"):
-        assert "needs states" in ssp(f"{command} a.fasta --model m.joblib").stderr
+    assert "needs states" in ssp("predict a.fasta --model m.joblib").stderr
+    assert ssp("report a.fasta --model m.joblib").exit_code == 0
     scores = json.loads(ssp("evaluate a.jsonl --model m.joblib --format json").stdout)["scores"]
     assert list(scores) == ["rsa_r", "rsa_error", "t_angle_error"]
     low, value, high = (scores["t_angle_error"][key] for key in ("low", "value", "high"))

@@ -14,6 +14,8 @@ from sklearn_ssp.nn.layers import Weights
 from sklearn_ssp.runtime.parallel import parallel_map
 
 _START, _END, _UNKNOWN = 0, 2, 3
+# Without VNNI, x86 adds two products in 16 bits, which hold 2 * 255 * 64 and no larger weight.
+_LARGEST_STEP, _LARGEST_SAFE_STEP = 127, 64
 # Training blanked this share of the tokens, and inference scales the rest down to match.
 _MASKED_SHARE = 0.15 * 0.8
 # Where the versions of transformers save the rotary frequencies. The star is part of a name.
@@ -32,7 +34,12 @@ class Encoder:
     """
 
     def __init__(
-        self, checkpoint: Checkpoint, quantised: bool, provider: str, single_use: bool = False
+        self,
+        checkpoint: Checkpoint,
+        quantised: bool,
+        provider: str,
+        single_use: bool = False,
+        allow_int7: bool = False,
     ) -> None:
         if provider not in (available := onnxruntime.get_available_providers()):
             raise InputError(
@@ -42,7 +49,9 @@ class Encoder:
         self.n_heads, self._provider = checkpoint.n_heads, provider
         width, epsilon = checkpoint.width, checkpoint.layer_norm_eps
         frequencies, shapes = _frequencies(checkpoint), layer_shapes(width, checkpoint.inner_width)
-        step = _largest_step() if quantised else None
+        self._unsigned = _products_overflow() and not allow_int7
+        largest = _LARGEST_SAFE_STEP if _products_overflow() and allow_int7 else _LARGEST_STEP
+        step = largest if quantised else None
 
         def load_layer(layer: int) -> onnxruntime.InferenceSession:
             weights = _read_exactly(checkpoint, f"encoder.layer.{layer}.", shapes)
@@ -60,7 +69,7 @@ class Encoder:
         self._maps = self._start(maps_graph(width // self.n_heads))
 
     def _start(self, graph: bytes) -> onnxruntime.InferenceSession:
-        return _start_session(graph, self._provider)
+        return _start_session(graph, self._provider, self._unsigned)
 
     def __call__(
         self, sequence: str, heads: np.ndarray, extra_layers: Sequence[int] = ()
@@ -124,22 +133,20 @@ def _read_exactly(
     return weights
 
 
-def _start_session(graph: bytes, provider: str) -> onnxruntime.InferenceSession:
+def _start_session(graph: bytes, provider: str, unsigned: bool) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     # Every layer's arena would keep the memory of the longest protein.
     options.enable_cpu_mem_arena = options.enable_mem_pattern = False
+    options.add_session_config_entry("session.x64quantprecision", str(int(unsigned)))
     session = onnxruntime.InferenceSession(graph, options, [provider], enable_fallback=0)
     session._model_bytes = None  # A second copy of the weights, kept only for that fallback.
     return session
 
 
 @cache
-def _largest_step() -> int:
-    """The largest int8 weight that this processor multiplies rightly.
-
-    Without VNNI, x86 adds two products in 16 bits, which hold 2 * 255 * 64 and no larger weight.
-    """
+def _products_overflow() -> bool:
+    """Whether int8 products saturate, as on x86 without VNNI. Unsigned ones take longer."""
     ones = np.ones((1, 64, 64), dtype=np.float32)
-    session = _start_session(dense_graph(ones[0], 127), "CPUExecutionProvider")
-    return 127 if np.allclose(session.run(None, {"x": ones})[0], 64, rtol=0.01) else 64
+    session = _start_session(dense_graph(ones[0], _LARGEST_STEP), "CPUExecutionProvider", False)
+    return not np.allclose(session.run(None, {"x": ones})[0], 64, rtol=0.01)

@@ -50,6 +50,7 @@ class _Graph:
         scales = np.maximum(np.abs(matrix).max(axis=1), np.float32(1e-12)) / self.largest_step
         with np.errstate(invalid="ignore"):  # The self-test reports damaged weights.
             steps = np.rint(matrix / scales[:, None]).astype(np.int8)
+        # Without a zero point, many versions of onnxruntime skip their remedy for overflow.
         zero = np.zeros((), dtype=np.int8)
         return self.add("DynamicQuantizeMatMul", x, steps.T, scales, zero, bias)
 

@@ -55,6 +55,9 @@ class ESMEmbedder(FeatureStepMixin, Estimator):
     precision : {"auto", "int8", "float32"}, default="auto"
         "auto" is "int8" for a published model on the CPU, and otherwise "float32". Features come
         as float16, unless this is "float32" and there is no `cache`.
+    allow_int7 : bool, default=False
+        On x86 processors without VNNI instructions, round "int8" weights to seven bits. That is a
+        fifth faster there, and slightly coarser.
     provider : str, default="CPUExecutionProvider"
         Where onnxruntime computes, such as "CUDAExecutionProvider".
     cache : path, optional
@@ -87,6 +90,7 @@ class ESMEmbedder(FeatureStepMixin, Estimator):
 
     _rules: ClassVar[dict[str, Any]] = {
         "pairs": FLAG,
+        "allow_int7": FLAG,
         "precision": ("auto", "int8", "float32"),
     }
     model_: str | None = None
@@ -100,6 +104,7 @@ class ESMEmbedder(FeatureStepMixin, Estimator):
         extra_layers: Sequence[int] = (),
         pairs: bool = True,
         precision: str = "auto",
+        allow_int7: bool = False,
         provider: str = _CPU,
         cache: PathLike | None = None,
         n_jobs: int | None = -1,
@@ -110,6 +115,7 @@ class ESMEmbedder(FeatureStepMixin, Estimator):
         self.extra_layers = extra_layers
         self.pairs = pairs
         self.precision = precision
+        self.allow_int7 = allow_int7
         self.provider = provider
         self.cache = cache
         self.n_jobs = n_jobs
@@ -166,12 +172,13 @@ class ESMEmbedder(FeatureStepMixin, Estimator):
             raise ValueError(f"extra_layers must be from 1 to {checkpoint.n_layers - 1}: {layers}")
         if self.cache is not None:
             name = checkpoint.model if published else "other"
-            cache = FeatureCache(self.cache, name, (checkpoint.identity, quantised, pairs, layers))
+            rounding = "int7" if quantised and self.allow_int7 else quantised
+            cache = FeatureCache(self.cache, name, (checkpoint.identity, rounding, pairs, layers))
         known = {one: cache.read(one) if cache else None for one in dict.fromkeys(sequences)}
         missing = [sequence for sequence, protein in known.items() if protein is None]
         if missing:
             with LOADING:
-                encoder = _load(checkpoint, quantised, self.provider)
+                encoder = _load(checkpoint, quantised, self.provider, bool(self.allow_int7))
             screen = load_screen(checkpoint.model) if pairs else None
             dtype = np.float16 if quantised or cache else np.float32
             embed = partial(_embed, partial(encoder, extra_layers=layers), screen, dtype)
@@ -212,6 +219,7 @@ class ESMEmbedder(FeatureStepMixin, Estimator):
     def _migrate(self, state: dict[str, Any], version: int) -> None:
         super()._migrate(state, version)
         state.setdefault("extra_layers", ())
+        state.setdefault("allow_int7", False)
         if _is_relative(state["cache"]):  # The folder that it meant is not known.
             state["cache"] = None
         if "keeps_features_" in state:  # It was fitted, perhaps before `fit` noted the model.
@@ -242,10 +250,10 @@ def _is_relative(path: PathLike | None) -> bool:
 
 
 @lru_cache(maxsize=1)
-def _load(checkpoint: Checkpoint, quantised: bool, provider: str) -> Callable:
+def _load(checkpoint: Checkpoint, quantised: bool, provider: str, allow_int7: bool) -> Callable:
     """The model last used stays loaded, for the next chunk of a stream or fold of a search."""
     from sklearn_ssp.esm.encoder import Encoder  # It needs the extra.
 
-    encoder = Encoder(checkpoint, quantised, provider)
+    encoder = Encoder(checkpoint, quantised, provider, allow_int7=allow_int7)
     check_encoder(encoder, checkpoint, quantised)
     return encoder

@@ -19,6 +19,7 @@ from sklearn_ssp.estimators.sheet import TwoWindowSheetClassifier
 from sklearn_ssp.models.streaming import StreamingPipeline
 
 WITH_TRACKS = ("esm2-8m", "esm2-35m", "esm2-150m")
+_FITTED_TO_INT7 = ("esm2-150m",)
 
 
 class _HeadSizes(NamedTuple):
@@ -120,7 +121,7 @@ def _esm(name: str) -> StreamingPipeline:
     )
     # Of the earlier layers, the last but one adds the most.
     layers = (PUBLISHED[name].n_layers - 1,) if name in WITH_TRACKS else ()
-    embedder = ESMEmbedder(name, extra_layers=layers)
+    embedder = ESMEmbedder(name, extra_layers=layers, allow_int7=name in _FITTED_TO_INT7)
     return StreamingPipeline([("embedder", embedder), ("predictor", annealer)])
 
 
