@@ -35,7 +35,7 @@ def figure_three(data):
             ax.set_title(f"{truth.name}, {name}", fontsize=10)
     save(figure, "figure3.png")
 
-    figure, axes = pyplot.subplots(2, figsize=(12, 5.2), height_ratios=[4, 3], layout="constrained")
+    figure, axes = pyplot.subplots(2, figsize=(12, 9), height_ratios=[5, 4], layout="constrained")
     track = plot.TrackDisplay.from_estimator(models["esm2-150m"], X[0], name=y[0].name, ax=axes[0])
     plot.TopologyDisplay.from_predictions(track.annotation, ax=axes[1]).ax_.set_title("")
     save(figure, "track-and-sheets.png")

@@ -1,3 +1,5 @@
+import os
+
 import pytest
 from hypothesis import HealthCheck, settings
 from needs import unavailable
@@ -5,6 +7,10 @@ from toys import ESTIMATORS, toy_proteins
 
 from sklearn_ssp import InputError
 from sklearn_ssp.esm.checkpoints import find_checkpoint
+
+# Some machines set this to decades, which overflows in Hugging Face's HTTP library.
+if int(os.environ.get("HF_HUB_ETAG_TIMEOUT", "0")) > (DAY := 86_400):
+    os.environ["HF_HUB_ETAG_TIMEOUT"] = str(DAY)
 
 # Kernels compile inside the first example, so no deadline can hold.
 settings.register_profile(
