@@ -105,12 +105,13 @@ def test_every_mark_has_a_key_and_every_helix_is_drawn_or_counted():
 
 
 @pytest.mark.parametrize("name", ["sp|P02931|OMPF_ECOLI Outer membrane porin F " * 3, "ABC_" * 50])
-def test_a_long_title_fits_a_small_picture(name):
-    figure = plot.TopologyDisplay.from_predictions(replace(toy_barrel(2), name=name)).figure_
+@pytest.mark.parametrize("count", [2, 22])
+def test_a_long_title_and_the_key_fit_the_picture(name, count):
+    figure = plot.TopologyDisplay.from_predictions(replace(toy_barrel(count), name=name)).figure_
     figure.canvas.draw()
-    title = figure.axes[0].title.get_window_extent()
-    assert figure.bbox.contains(*title.min)
-    assert figure.bbox.contains(*title.max)
+    for part in (figure.axes[0].title, figure.axes[0].get_legend()):
+        assert figure.bbox.contains(*part.get_window_extent().min)
+        assert figure.bbox.contains(*part.get_window_extent().max)
     pyplot.close(figure)
 
 

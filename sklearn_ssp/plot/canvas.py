@@ -10,15 +10,15 @@ from matplotlib.ticker import MaxNLocator
 from sklearn_ssp.annotation import Annotation
 from sklearn_ssp.plot.shapes import Drawing, KeyEntry, Label, Shape, Text, box
 
-_KEY_ROW_INCHES, _LABELS_INCHES = 0.17, 1.0
+_KEY_ROW_INCHES, _LABELS_INCHES, _TITLE_INCHES = 0.18, 1.0, 0.5
 _TITLE_LETTERS_AN_INCH, _POINTS_AN_INCH, _LETTER_WIDTH = 10.5, 72, 0.64
 _UNIT_BOX = box(-1, 1, -1, 1)
 
 
-def new_axes(inches: tuple[float, float]) -> Any:
+def new_axes(inches: tuple[float, float], layout: str = "constrained") -> Any:
     from matplotlib import pyplot  # Importing it chooses a backend, which a report does not need.
 
-    return pyplot.subplots(figsize=inches, layout="constrained")[1]
+    return pyplot.subplots(figsize=inches, layout=layout)[1]
 
 
 def paint(drawing: Drawing, ax: Any, annotation: Annotation | None) -> Any:
@@ -28,10 +28,15 @@ def paint(drawing: Drawing, ax: Any, annotation: Annotation | None) -> Any:
     whole_width = max(width + 0.6 + _LABELS_INCHES * bool(drawing.labels), 5)
     longest = max((len(entry.text) for entry in key), default=0)
     n_columns = max(1, int(whole_width / (0.7 + 0.06 * longest)))
-    if ax is None:
-        further_rows = max(len(key) - 1, 0) // n_columns
-        around = (1.3 if drawing.residue_axes else 0.9) + _KEY_ROW_INCHES * further_rows
-        ax = new_axes((whole_width, height + around))
+    key_height = _KEY_ROW_INCHES * -(-len(key) // n_columns)
+    if ax is None and drawing.residue_axes:
+        ax = new_axes((whole_width, height + 1.15 + key_height))
+    elif ax is None:
+        # Around axes of a fixed shape, matplotlib's own layout cuts off the title and the key.
+        below = key_height + 0.25
+        whole_height = below + height + _TITLE_INCHES
+        ax = new_axes((whole_width, whole_height), layout="none")
+        ax.set_position((0.03, below / whole_height, 0.94, height / whole_height))
     _add_shapes(ax, drawing.shapes)
     for x, y, text, colour, size, _ in _fitting_texts(drawing, annotation):
         centred = {"ha": "center", "va": "center_baseline"}
