@@ -1,11 +1,20 @@
-"""The numbers by which a person knows a chain's residues."""
+"""The name and the numbers by which a person knows a chain and its residues."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import groupby
 
 _NAME_AND_RANGE = re.compile(r"(.+)/([0-9]{1,9})-([0-9]{1,9})")
 NUMBER = re.compile(r"(-?[0-9]{1,9})([A-Za-z]?)")  # With its insertion code.
+
+
+def one_line(name: str | None) -> str:
+    return " ".join((name or "").splitlines()).strip()
+
+
+def shifted(columns: Iterable[int | None], step: int) -> list[int | None]:
+    """Between counting from 0 and from 1."""
+    return [None if column is None else column + step for column in columns]
 
 
 def split_range(name: str | None) -> tuple[str, range] | None:

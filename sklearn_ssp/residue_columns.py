@@ -7,6 +7,7 @@ import numpy as np
 
 from sklearn_ssp.alphabet import AMINO_ACIDS, LARGEST_AREA, STATES, STATES8, encode_sequence
 from sklearn_ssp.errors import InputError
+from sklearn_ssp.numbering import one_line, shifted
 from sklearn_ssp.tracks import UNKNOWN_CLASS, Track, rounded
 
 _PARTNERS = ("partner1", "partner2")
@@ -43,7 +44,7 @@ def residue_columns(annotation: Any, tracks: dict[str, Any], is_aligned: bool) -
     numbers = annotation.residue_numbers or annotation.numbering
     partners = _partners(annotation)
     before = [
-        Columns(["id"], (" ".join((annotation.name or "").splitlines()).strip(),)),
+        Columns(["id"], (one_line(annotation.name),)),
         Columns(["seq"], annotation.sequence),
         Columns(["n"], np.arange(1, len(annotation) + 1)),
         Columns(["q3"], annotation.states),
@@ -65,14 +66,10 @@ def residue_columns(annotation: Any, tracks: dict[str, Any], is_aligned: bool) -
     ]
     if is_aligned:
         columns = annotation.alignment_columns
-        after.append(Columns(["alignment_column"], columns and [_next(one) for one in columns]))
+        after.append(Columns(["alignment_column"], columns and shifted(columns, 1)))
     taken = {title for one in before + after for title in one.titles}
     own = [Columns([f"track_{k}" if k in taken else k], track) for k, track in tracks.items()]
     return before + own + after
-
-
-def _next(column: int | None) -> int | None:
-    return None if column is None else column + 1
 
 
 def _probabilities(name: str, letters: str, table: np.ndarray | None) -> Columns:

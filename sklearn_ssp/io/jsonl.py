@@ -15,6 +15,7 @@ from sklearn_ssp.errors import InputError, OnError, report
 from sklearn_ssp.io.entries import Lines
 from sklearn_ssp.io.files import PathLike, read_lines
 from sklearn_ssp.io.sequences import NumberedRecord
+from sklearn_ssp.numbering import shifted
 from sklearn_ssp.topology import Pair, find_ladders, find_sheets
 from sklearn_ssp.tracks import Track, rounded
 
@@ -119,7 +120,7 @@ def parse_annotation(record: dict[str, Any]) -> Annotation:
             name: _parse_track(name, track) for name, track in probabilities.items()
         }
     if columns := record.get("alignment_columns"):
-        values["alignment_columns"] = _shifted(columns, -1)
+        values["alignment_columns"] = shifted(columns, -1)
     if "dssp3" not in record and "dssp8" in record:
         values["states"] = reduce_states(record["dssp8"])
     if "scored" in record:
@@ -135,10 +136,6 @@ def parse_annotation(record: dict[str, Any]) -> Annotation:
     if keys := record.keys() & _PAIR_KEYS:
         values["pairs"] = [pair for key in keys for pair in _parse_pairs(record, key)]
     return Annotation(**values)
-
-
-def _shifted(columns: Iterable[int | None], step: int) -> list[int | None]:
-    return [None if column is None else column + step for column in columns]
 
 
 def _as_json(value: Any) -> str:
@@ -213,7 +210,7 @@ def format_jsonl(annotation: Annotation) -> bytes:
         if (positions := getattr(annotation, key)) is not None:
             record[key] = [position + 1 for position in positions]
     if annotation.alignment_columns is not None:
-        record["alignment_columns"] = _shifted(annotation.alignment_columns, 1)
+        record["alignment_columns"] = shifted(annotation.alignment_columns, 1)
     if annotation.states is not None:
         record["helices"] = [[start + 1, stop] for start, stop in annotation.helices]
         record["strands"] = [[start + 1, stop] for start, stop in annotation.strands]

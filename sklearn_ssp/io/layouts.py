@@ -9,7 +9,7 @@ from sklearn_ssp.alphabet import COIL, HELIX, STRAND
 from sklearn_ssp.annotation import Annotation
 from sklearn_ssp.errors import InputError
 from sklearn_ssp.io.folders import safe_stem
-from sklearn_ssp.numbering import split_range
+from sklearn_ssp.numbering import one_line, split_range
 
 MAKER = "sklearn_ssp"
 _HORIZ_WIDTH, _RR_WIDTH = 60, 50
@@ -23,7 +23,7 @@ def require(annotation: Annotation, format_name: str, field: str) -> Any:
 
 
 def full_name(annotation: Annotation) -> str:
-    return " ".join((annotation.name or "").splitlines()).strip()
+    return one_line(annotation.name)
 
 
 def identifier(annotation: Annotation) -> str:

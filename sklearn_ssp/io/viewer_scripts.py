@@ -12,7 +12,7 @@ from sklearn_ssp.io.folders import safe_stem
 from sklearn_ssp.io.layouts import MAKER, as_file, identifier, require
 from sklearn_ssp.numbering import NUMBER
 
-_RESIDUES_A_LINE = 100  # PyMOL cuts a longer list short.
+_RESIDUES_A_LINE = 100
 _COLOURS = {name: COLOURS[name] for name in (*STATE_NAMES.values(), *DIRECTIONS)} | {
     "unoriented": COLOURS["faint"]
 }
