@@ -30,6 +30,14 @@ def whole_strands(strands: Sequence[Strand], ladders: Sequence[Ladder]) -> list[
     return firsts
 
 
+def strand_pieces(strands: Sequence[Strand], ladders: Sequence[Ladder]) -> dict[int, list[int]]:
+    """The indices of each whole strand's runs of E, under that of the first."""
+    pieces = defaultdict(list)
+    for index, first in enumerate(whole_strands(strands, ladders)):
+        pieces[first].append(index)
+    return pieces
+
+
 def contacts(firsts: Sequence[int], ladders: Sequence[Ladder]) -> dict[tuple[int, int], list[Pair]]:
     """The pairs between each two whole strands."""
     found: dict[tuple[int, int], list[Pair]] = defaultdict(list)
@@ -93,16 +101,13 @@ def strand_names(strands: Sequence[Strand], ladders: Sequence[Ladder]) -> list[s
     A lone bridge, of one residue, has an empty name unless a barrel needs it. As is the custom for
     porins and TIM barrels, a large barrel takes the numbers, and leaves capitals to the rest.
     """
-    pieces = defaultdict(list)
-    for index, first in enumerate(whole_strands(strands, ladders)):
-        pieces[first].append(index)
     barrels = find_barrels(strands, ladders)
     in_barrels = {k for ring in barrels for k in ring}
     numbered = {k for ring in barrels if len(ring) >= _FEWEST_IN_LARGE_BARREL for k in ring}
     numbers = map(str, count(1))
     letters = ("".join(one) for n in count(1) for one in product(ascii_uppercase, repeat=n))
     names = [""] * len(strands)
-    for first, own in pieces.items():
+    for first, own in strand_pieces(strands, ladders).items():
         if strands[own[-1]].stop - strands[first].start > 1 or first in in_barrels:
             name = next(numbers if first in numbered or not numbered else letters)
             for index, letter in zip(own, cycle(ascii_lowercase)):

@@ -1,6 +1,6 @@
 """The topology diagram: each sheet laid flat, and the chain's path through it."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import batched, pairwise
 from typing import Any, NamedTuple
@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sklearn_ssp.annotation import Annotation
-from sklearn_ssp.barrels import find_barrels, whole_strands
+from sklearn_ssp.barrels import find_barrels, strand_pieces
 from sklearn_ssp.colours import COLOURS
 from sklearn_ssp.plot import shapes
 from sklearn_ssp.plot.shapes import Drawing, Shape, Text
@@ -97,15 +97,12 @@ def draw_sheets(annotation: Annotation) -> Drawing:
 
 def _whole_strands(words: Wording) -> dict[int, _Element]:
     """By the index of their first run of E."""
-    pieces = defaultdict(list)
-    for index, first in enumerate(whole_strands(words.strands, words.ladders)):
-        if words.names[index]:
-            pieces[first].append(words.strands[index])
     elements = {}
-    for first, own in pieces.items():
-        start, stop, name = own[0].start, own[-1].stop, words.names[first].removesuffix("a")
-        details = f"strand {name}: residues {words.span(start, stop)}"
-        elements[first] = _Element(start, stop, "strand", name, details)
+    for first, own in strand_pieces(words.strands, words.ladders).items():
+        if name := words.names[first].removesuffix("a"):
+            start, stop = words.strands[first].start, words.strands[own[-1]].stop
+            details = f"strand {name}: residues {words.span(start, stop)}"
+            elements[first] = _Element(start, stop, "strand", name, details)
     return elements
 
 
