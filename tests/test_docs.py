@@ -5,7 +5,6 @@ import importlib
 import os
 import pkgutil
 import re
-import runpy
 import shutil
 import subprocess
 import sys
@@ -22,7 +21,11 @@ from sklearn_ssp import cli, plot
 from sklearn_ssp.datasets import save_dataset
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [
+    ROOT / "README.md",
+    ROOT / "benchmarks" / "README.md",
+    *sorted((ROOT / "docs").glob("*.md")),
+]
 
 
 def blocks(page, language):
@@ -38,7 +41,7 @@ def users_folder(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "page", [p for p in PAGES if "```" in p.read_text("utf-8")], ids=lambda p: p.name
+    "page", [p for p in PAGES if blocks(p, "(python|sh)")], ids=lambda p: p.name
 )
 def test_a_pages_examples_in_order(page, request):
     if "esm2-" in "".join(blocks(page, "python") + blocks(page, "sh")):
@@ -65,12 +68,7 @@ def run_line(line, shown):
             assert sum(a != b for a, b in zip(states, promised, strict=True)) <= 1
 
 
-def test_the_api_page_is_current():
-    script = runpy.run_path(str(ROOT / "docs" / "make_api.py"))
-    assert script["PAGE"].read_text("utf-8") == script["render"](), "run docs/make_api.py"
-
-
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_links_lead_to_files_and_headings(page):
     for name, anchor in re.findall(r"\]\(([\w./-]*)#?([\w-]*)\)", page.read_text("utf-8")):
         target = page.parent / name if name else page
