@@ -27,7 +27,7 @@ def train_default(data, cache):
 
 
 def train_esm(name, data, cache):
-    labels = training_chains(data, name)
+    labels = training_chains(data)
     held = is_held_out(labels)
     stack, X, y = fit_heads(make_recipe(name), labels[~held], labels[held], cache)
     stack.held_out_ = np.flatnonzero(held)

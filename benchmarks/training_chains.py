@@ -12,18 +12,6 @@ HELD_OUT_SHARE, HELD_OUT_DISORDER_SHARE = 0.04, 0.12
 DISORDER_SETS = {"disorder", "nmr_disorder"}
 # It makes them two thirds of that set, which is about their share of a proteome.
 PLAIN_WEIGHT = 4.0
-# The share of the chains with each track that a model learns from, where it is not all of them.
-# For the largest model, all would take four hours to embed on two cores without VNNI.
-SHARES = {
-    "esm2-650m": {
-        "rsa_in_complex": 0,
-        "rsa_promod": 0,
-        "unresolved": 0.1,
-        "disorder": 0.6,
-        "nmr_disorder": 0.65,
-        "membrane": 0.4,
-    }
-}
 
 
 def with_names(label, **names):
@@ -59,16 +47,10 @@ def disordered(data):
         yield label
 
 
-def training_chains(data, model):
-    """Those of an ESM-2 model."""
-    labels = [*structures(data), *disordered(data), *data.load("train_membrane")[1]]
-    shares, draws = SHARES.get(model, {}), np.random.default_rng(1).random(len(labels))
-
-    def share(label):
-        is_barrel = "B" in label.tracks.get("membrane", "")  # They are too few to spare any.
-        return 1 if is_barrel else min((shares.get(name, 1) for name in label.tracks), default=1)
-
-    return object_array(one for one, draw in zip(labels, draws, strict=True) if draw < share(one))
+def training_chains(data):
+    """Those of the ESM-2 models."""
+    others = [*disordered(data), *data.load("train_membrane")[1]]
+    return object_array([*structures(data), *others])
 
 
 def default_chains(data):

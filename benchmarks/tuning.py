@@ -35,8 +35,7 @@ def main():
     for name in arguments.models:
         model = load_model(name, cache=None if name == "default" else arguments.cache)
         shipped = last_step(model)[0]
-        data = arguments.data
-        chains = default_chains(data) if name == "default" else training_chains(data, name)
+        chains = (default_chains if name == "default" else training_chains)(arguments.data)
         held_out = [label for label in chains[shipped.held_out_] if label.scored.any()]
         for title, *sets in choices(y, held_out):
             sets = [(last_step(model, [one.sequence for one in own])[1], own) for own in sets]
