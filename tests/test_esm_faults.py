@@ -87,10 +87,10 @@ from sklearn_ssp import ESMEmbedder
 from sklearn_ssp.esm.encoder import Encoder
 
 loading, load = threading.Event(), Encoder.__init__
-def slowly(*arguments):
+def slowly(*arguments, **options):
     loading.set()
     time.sleep(0.5)
-    load(*arguments)
+    load(*arguments, **options)
 Encoder.__init__ = slowly
 embed = ESMEmbedder("esm2-8m", pairs=False).transform
 threading.Thread(target=embed, args=[["MKVL"]]).start()
