@@ -8,6 +8,8 @@ from sklearn_ssp.esm.config import CONFIG, VOCABULARY, read_config
 from sklearn_ssp.esm.weight_files import SAFETENSORS, choose_weights, find_weights, shards_of
 from sklearn_ssp.runtime.forks import LOADING
 
+_DAY_IN_SECONDS = 86_400
+
 
 def fetch(repository: str, revision: str | None = None) -> Path:
     """The folder with a published model's pinned `revision`, or with any model's main branch."""
@@ -33,8 +35,10 @@ def fetch(repository: str, revision: str | None = None) -> Path:
 
 
 def _download(repository: str, revision: str | None) -> Path:
-    from huggingface_hub import hf_hub_download, list_repo_files
+    from huggingface_hub import constants, hf_hub_download, list_repo_files
 
+    # Some machines set this to decades, which overflows in the client. It overrules any argument.
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, _DAY_IN_SECONDS)
     names = [CONFIG, SAFETENSORS] if revision else list_repo_files(repository)
     weights = choose_weights(names, repository)
     folder = Path(hf_hub_download(repository, CONFIG, revision=revision)).parent
