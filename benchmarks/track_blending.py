@@ -40,7 +40,11 @@ def keep_tracks(local, names):
 
 def blend_tracks(local, X, y):
     """Leave the network with `TRACKS` alone, and calibrate its disorder on these unseen chains."""
-    column = network_of(keep_tracks(local, TRACKS)).columns["disorder"]
+    return calibrate_disorder(keep_tracks(local, TRACKS), X, y)
+
+
+def calibrate_disorder(local, X, y):
+    column = network_of(local).columns["disorder"]
     slope, offset = disorder_line(local.predict(X), y)
     for weights in local.networks_:
         weights["output.matrix"][:, column] *= slope

@@ -5,24 +5,31 @@ from copy import copy
 import numpy as np
 from common import data_parser
 from esm_heads import fit_heads
+from offline_tracks import add_tracks
 from training_chains import default_chains, is_held_out, training_chains
 
 from sklearn_ssp.datasets.files import as_dataset
 from sklearn_ssp.metrics import pair_precision_recall_f1, q3_score
 from sklearn_ssp.models import distil, load_model, make_recipe
-from sklearn_ssp.models.archive import write_archive
+from sklearn_ssp.models.archive import read_archive, write_archive
 from sklearn_ssp.models.loading import archive_path
 from sklearn_ssp.models.recipes import SHIPPED
 
 TEACHERS = {"esm2-8m": 0.7, "esm2-35m": 0.3}
+FIRST_SHAPE = {"local__width": 64, "local__n_blocks": 9, "local__hidden_size": 64}
 LEAST_PRECISION = 0.6
 ROUND_CUTS = np.arange(1, 20) / 20
 
 
-def train_default(data, cache):
+def train_default(data, cache, from_shipped):
     X, y = as_dataset(default_chains(data))
-    teachers = [load_model(teacher, cache=cache) for teacher in TEACHERS]
-    stack = distil(make_recipe("default"), teachers, X, y, shares=list(TEACHERS.values()))
+    if from_shipped:
+        stack = read_archive(archive_path("default"))
+    else:
+        teachers = [load_model(teacher, cache=cache) for teacher in TEACHERS]
+        student = make_recipe("default").set_params(**FIRST_SHAPE)
+        stack = distil(student, teachers, X, y, shares=list(TEACHERS.values()))
+    stack = add_tracks(stack, make_recipe("default").local, data, cache)
     return stack, X[stack.held_out_], y[stack.held_out_]
 
 
@@ -57,9 +64,17 @@ def main():
         required=True,
         help="a folder for the language model's features, and for the networks as they finish",
     )
+    parser.add_argument(
+        "--from-shipped",
+        action="store_true",
+        help="for default: run only the last stage, on the networks that the package has",
+    )
     arguments = parser.parse_args()
     name, data, cache = arguments.model, arguments.data, arguments.cache
-    stack, X, y = train_default(data, cache) if name == "default" else train_esm(name, data, cache)
+    if name == "default":
+        stack, X, y = train_default(data, cache, arguments.from_shipped)
+    else:
+        stack, X, y = train_esm(name, data, cache)
     stack.min_probability_ = reliable_cut(stack, X, y)
     write_archive(stack, archive_path(name))
 

@@ -18,14 +18,18 @@ def with_names(label, **names):
     return replace(label, tracks={names.get(k, k): one for k, one in label.tracks.items()})
 
 
-def structures(data):
-    """One chain of each cluster. Pairs count most, and then the surface of the lone chain."""
+def structure_sources(data):
+    """Pairs count most, and then the surface of the lone chain."""
     sources = [[], [], []]
     for label, record in data.with_records("train_pairs"):
         is_alone = record.get("rsa_alone", True)
         sources[not is_alone].append(label if is_alone else with_names(label, rsa="rsa_in_complex"))
     sources[2] = [with_names(one, rsa="rsa_promod") for one in data.load("train_promod")[1]]
     sources.append([with_names(one, disorder="unresolved") for one in data.load("train_labels")[1]])
+    return sources
+
+
+def one_of_each_cluster(sources):
     chosen, rng = {}, np.random.default_rng(0)
     for labels in sources:
         for k in rng.permutation(len(labels)):
@@ -50,13 +54,26 @@ def disordered(data):
 def training_chains(data):
     """Those of the ESM-2 models."""
     others = [*disordered(data), *data.load("train_membrane")[1]]
-    return object_array([*structures(data), *others])
+    return object_array([*one_of_each_cluster(structure_sources(data)), *others])
 
 
 def default_chains(data):
     """They lose their tracks, which that model does not predict."""
     labels = data.load("train_labels", "train_pairs")[1]
     return object_array(replace(label, tracks={}) for label in labels)
+
+
+def offline_chains(data, held_out):
+    """Those of `default`'s last stage, and its held-out ones. `held_out` are of the first stage."""
+    alone, in_complex, _, unresolved = sources = structure_sources(data)
+    promod = [one for one in one_of_each_cluster(sources) if "rsa_promod" in one.tracks]
+    others = object_array([*disordered(data), *data.load("train_membrane")[1]])
+    held = {
+        label.cluster for label in (*default_chains(data)[held_out], *others[is_held_out(others)])
+    }
+    labels = object_array([*alone, *in_complex, *promod, *unresolved, *others])
+    is_held = np.array([label.cluster in held for label in labels])
+    return labels[~is_held], labels[is_held]
 
 
 def sample_weights(labels):
