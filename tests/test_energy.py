@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from numba import njit
 from plain_structures import cross
 
 from sklearn_ssp.energy import search
@@ -19,6 +20,9 @@ H, E, C = range(3)
 seeds = st.integers(0, 2**32 - 1)
 RULES = [PAPER_RULES, EXTENDED_RULES]
 rule_sets = st.sampled_from([*RULES, *(rules._replace(possible_sheets=True) for rules in RULES)])
+# Called from Python, a step would run as Python.
+make_move = njit(lambda *arguments: search.make_move(*arguments))
+undo = njit(lambda *arguments: energy.undo(*arguments))
 
 
 def random_problem(seed, length, n_links):
@@ -85,14 +89,14 @@ def test_every_move_is_valid_priced_by_the_formula_and_undoable(seed, length, ru
     for _ in range(60):
         before = structure(chain)
         move, span = rng.integers(search.count_moves(*chain)), rng.integers(energy.LONGEST_MOVE) + 1
-        change = search.make_move(*chain, weights, rules, journal, move, span)
+        change = make_move(*chain, weights, rules, journal, move, span)
         after = formula(chain, weights, *structure(chain))
         assert is_valid(rules, *structure(chain))
         assert journal[0, 0] < len(journal)
         assert change == pytest.approx(after - formula(chain, weights, *before), abs=1e-9)
         assert weights @ energy.terms(chain) == pytest.approx(after)
         if rng.random() < 0.3:
-            energy.undo(*chain, journal)
+            undo(*chain, journal)
             assert structure(chain) == before
         energy.keep(journal)
 
@@ -129,11 +133,11 @@ def test_descent_takes_the_steepest_move_each_time(seed, length, rules):
     while True:
         changes = []
         for move in range(search.count_moves(*plain)):
-            changes.append(search.make_move(*plain, weights, rules, journal, move, 1))
-            energy.undo(*plain, journal)
+            changes.append(make_move(*plain, weights, rules, journal, move, 1))
+            undo(*plain, journal)
         if min(changes) > -1e-9:
             break
-        search.make_move(*plain, weights, rules, journal, np.argmin(changes), 1)
+        make_move(*plain, weights, rules, journal, np.argmin(changes), 1)
         energy.keep(journal)
     search.descend(*chain, weights, rules)
     assert structure(chain) == structure(plain)

@@ -94,7 +94,7 @@ def descend(sites: np.ndarray, links: np.ndarray, weights: np.ndarray, rules: Ru
     stale = np.ones(len(sites), dtype=np.bool_)
     total, one = 0.0, np.int64(1)
     while True:
-        best = 0
+        best = np.int64(0)
         for move in range(len(changes)):
             link = (move - _SITE_MOVES * len(sites)) // _LINK_MOVES
             if (
@@ -176,7 +176,23 @@ def _copy(source: np.ndarray, target: np.ndarray) -> None:
 class Annealing(NamedTuple):
     state_frequencies: np.ndarray
     link_frequencies: np.ndarray
-    trace: np.ndarray  # The energy after each sweep, and then after the final descent.
+    trace: np.ndarray  # The energy after each sweep, and then after any final descent.
+
+
+def cool(
+    configuration: Configuration,
+    weights: np.ndarray,
+    rules: Rules,
+    temperatures: np.ndarray,
+    seed: int,
+) -> Annealing:
+    """Take an all-coil chain to a random valid state, and cool it from there."""
+    stream = new_stream(seed)
+    sweep(*configuration, np.zeros(N_TERMS), rules, np.ones(1), stream)
+    start = weights @ terms(configuration)
+    state_visits, link_visits, trace = sweep(*configuration, weights, rules, temperatures, stream)
+    n_sweeps = len(temperatures)
+    return Annealing(state_visits / n_sweeps, link_visits / n_sweeps, start + trace)
 
 
 def anneal(
@@ -186,10 +202,7 @@ def anneal(
     temperatures: np.ndarray,
     seed: int,
 ) -> Annealing:
-    """Take an all-coil chain to a random valid state, and cool it from there to a minimum."""
-    stream = new_stream(seed)
-    sweep(*configuration, np.zeros(N_TERMS), rules, np.ones(1), stream)
-    start = weights @ terms(configuration)
-    state_visits, link_visits, trace = sweep(*configuration, weights, rules, temperatures, stream)
-    trace = start + np.append(trace, trace.min() + descend(*configuration, weights, rules))
-    return Annealing(state_visits / len(temperatures), link_visits / len(temperatures), trace)
+    """Cool the chain, and then descend to a minimum."""
+    run = cool(configuration, weights, rules, temperatures, seed)
+    lowest = run.trace.min() + descend(*configuration, weights, rules)
+    return run._replace(trace=np.append(run.trace, lowest))

@@ -11,7 +11,7 @@ import numpy as np
 
 from sklearn_ssp.alphabet import COIL, STRAND
 from sklearn_ssp.pairing.rows import NONE, find_rows
-from sklearn_ssp.runtime.compiled import kernel, step
+from sklearn_ssp.runtime.compiled import inline_step, kernel, step
 
 # Where each group of weights starts. The paper's energy ends before PAIR_BIAS.
 LOCAL, PAIR, NEIGHBOUR, PAIR_BIAS, STACK, UNPAIRED, SECOND_PARTNER, N_TERMS = (
@@ -100,19 +100,19 @@ def new_journal() -> np.ndarray:
     return np.zeros((per_rung * LONGEST_MOVE + 1, 2), dtype=np.int64)
 
 
-@step
+@inline_step
 def _record(journal: np.ndarray, index: int, old_state: int) -> None:
     journal[0, 0] += 1
     journal[journal[0, 0], 0] = index
     journal[journal[0, 0], 1] = old_state
 
 
-@step
+@inline_step
 def keep(journal: np.ndarray) -> None:
     journal[0, 0] = 0
 
 
-@step
+@inline_step
 def undo(sites: np.ndarray, links: np.ndarray, journal: np.ndarray) -> None:
     for entry in range(journal[0, 0], 0, -1):
         if journal[entry, 1] == NONE:
@@ -122,12 +122,12 @@ def undo(sites: np.ndarray, links: np.ndarray, journal: np.ndarray) -> None:
     keep(journal)
 
 
-@step
+@inline_step
 def partner(links: np.ndarray, link: int, i: int) -> int:
     return links[link]["i"] + links[link]["j"] - i
 
 
-@step
+@inline_step
 def _switch(sites: np.ndarray, links: np.ndarray, link: int) -> None:
     links[link]["on"] ^= 1
     for i in (links[link]["i"], links[link]["j"]):
@@ -142,7 +142,7 @@ def _switch(sites: np.ndarray, links: np.ndarray, link: int) -> None:
             site["degree"] -= 1
 
 
-@step
+@inline_step
 def _state_energy(sites: np.ndarray, weights: np.ndarray, i: int, state: int) -> float:
     energy = -weights[LOCAL + state] * sites[i]["score"][state]
     if i > 0:
@@ -152,12 +152,12 @@ def _state_energy(sites: np.ndarray, weights: np.ndarray, i: int, state: int) ->
     return energy + (weights[UNPAIRED] if state == STRAND else 0.0)
 
 
-@step
+@inline_step
 def _set_state(
     sites: np.ndarray, weights: np.ndarray, journal: np.ndarray, i: int, state: int
 ) -> float:
     """Change the state of a site that has no partner."""
-    old = sites[i]["state"]
+    old = np.int64(sites[i]["state"])
     if old == state:
         return 0.0
     _record(journal, i, old)
@@ -165,7 +165,7 @@ def _set_state(
     return _state_energy(sites, weights, i, state) - _state_energy(sites, weights, i, old)
 
 
-@step
+@inline_step
 def _toggle(
     sites: np.ndarray, links: np.ndarray, weights: np.ndarray, journal: np.ndarray, link: int
 ) -> float:
@@ -178,7 +178,7 @@ def _toggle(
             energy -= weights[STACK + direction]
     for i in (pair["i"], pair["j"]):
         energy += weights[SECOND_PARTNER] if sites[i]["degree"] > was_on else -weights[UNPAIRED]
-    _record(journal, link, NONE)
+    _record(journal, link, np.int64(NONE))
     _switch(sites, links, link)
     return -energy if was_on else energy
 
@@ -202,7 +202,7 @@ def unpair(
     return change
 
 
-@step
+@inline_step
 def _clashes(links: np.ndarray, rules: Rules, held: int, link: int, i: int) -> bool:
     return abs(partner(links, held, i) - partner(links, link, i)) < rules.partner_gap
 
@@ -297,7 +297,7 @@ def pair_up(
     return change + _toggle(sites, links, weights, journal, link)
 
 
-@step
+@inline_step
 def relabel(
     sites: np.ndarray,
     links: np.ndarray,

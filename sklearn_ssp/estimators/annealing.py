@@ -17,7 +17,7 @@ from sklearn_ssp.energy.boltzmann import learn_weights
 from sklearn_ssp.energy.decoding import lowest_energy, most_probable
 from sklearn_ssp.energy.evidence import VARIANTS, Evidence, gather, true_configuration
 from sklearn_ssp.energy.membrane_barrels import missing_pairs
-from sklearn_ssp.energy.search import Annealing, anneal
+from sklearn_ssp.energy.search import Annealing, anneal, cool
 from sklearn_ssp.energy.terms import Configuration, Rules
 from sklearn_ssp.errors import InputError
 from sklearn_ssp.estimators.base import (
@@ -305,7 +305,7 @@ class EnergyAnnealingPredictor(StatesMixin, WarmStartEstimator, Predictor):
     def _fit_probabilities(self, held_out: list[_HeldOut]) -> None:
         def examine(one: _HeldOut) -> _Example:
             (protein, label, weight, evidence, _), true = one, pair_rows(one.label)
-            run = self._anneal(protein, evidence)[1]
+            run = self._cool(protein, evidence)
             known = label.scored & (label.pairs is not None)
             return _Example(
                 evidence.state_inputs(run),
@@ -353,6 +353,9 @@ class EnergyAnnealingPredictor(StatesMixin, WarmStartEstimator, Predictor):
         sites, links = self._anneal(protein, evidence)[0]  # Under the paper's own rules alone.
         return sites["state"], np.flatnonzero(links["on"])
 
+    def _cool(self, protein: Features, evidence: Evidence) -> Annealing:
+        return cool(evidence.configuration(), *self._search_settings(protein))
+
     def _anneal(self, protein: Features, evidence: Evidence) -> tuple[Configuration, Annealing]:
         configuration = evidence.configuration()
         return configuration, anneal(configuration, *self._search_settings(protein))
@@ -371,7 +374,7 @@ class EnergyAnnealingPredictor(StatesMixin, WarmStartEstimator, Predictor):
     def decode(self, scorer: PairScorer, protein: Features, local: Any) -> Annotation:
         """One protein's result, from the pair network's scorer and the local network's result."""
         evidence = self._evidence(scorer, local)
-        run = self._anneal(protein, evidence)[1]
+        run = self._cool(protein, evidence)
         inputs = evidence.state_inputs(run), evidence.pair_inputs(run)
         probabilities, of_pairs = self._probabilities(*inputs)
         cut = self.min_probability_
@@ -433,10 +436,10 @@ class EnergyAnnealingPredictor(StatesMixin, WarmStartEstimator, Predictor):
         """
         self.check_parameters()
 
-        def cool(scorer: PairScorer, protein: Features, local: Any) -> np.ndarray:
+        def trace_of(scorer: PairScorer, protein: Features, local: Any) -> np.ndarray:
             return self._anneal(protein, self._evidence(scorer, local))[1].trace
 
-        energies = self._map_networks(cool, self._begin_predict(X))
+        energies = self._map_networks(trace_of, self._begin_predict(X))
         return np.append(self._temperatures(), 0), np.reshape(energies, (-1, self.n_sweeps + 1))
 
 
