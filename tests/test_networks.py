@@ -15,7 +15,7 @@ from sklearn_ssp.nn.optimiser import Optimiser, orthogonalise
 from sklearn_ssp.nn.tasks import Angle, Classes, Number, Probability
 from sklearn_ssp.nn.trunk import Trunk
 from sklearn_ssp.pairing import kernels as pair_kernels
-from sklearn_ssp.pairing.dense import DenseNetwork
+from sklearn_ssp.pairing.dense import AllScores, DenseNetwork
 from sklearn_ssp.pairing.listed import ListedNetwork
 from sklearn_ssp.pairing.network import SideTargets
 from sklearn_ssp.pairing.sampling import draw_examples, make_pair_labels, sampling_rates
@@ -191,11 +191,25 @@ def test_pair_outputs_and_best_partners_follow_the_formula(seed, length):
     np.testing.assert_allclose(pair_kernels.score(head, pairs), dense[tuple(pairs.T)], atol=1e-4)
 
     floors = np.float32([-1, 1])
-    found = pair_kernels.best_partners(head, np.arange(length), 3, floors)
+    _, found = pair_kernels.best_partners(head, np.arange(length), 3, floors, 1, 0)
     for i, direction in np.ndindex(length, 2):
         row = dense[i, :, direction]
         expected = {j for j in np.argsort(-row)[:3] if row[j] > floors[direction]}
         assert set(found[i, direction]) - {-1} == expected
+
+
+@given(seeds, st.integers(1, 60), st.integers(2, 5))
+def test_threads_that_share_a_chain_find_the_same_partners_even_among_ties(seed, length, n_threads):
+    rng = np.random.default_rng(seed)
+    shapes = [(length, 5, 2), (pair_kernels.N_BINS, 2, 2), (2, 2)]
+    parts, separation, output = (rng.integers(-1, 2, shape).astype(np.float32) for shape in shapes)
+    parts[:, pair_kernels.BETWEEN] = 0
+    head, residues = pair_kernels.Head(parts, separation, output, np.float32(0)), np.arange(length)
+    alone, shared = (
+        AllScores(head, np.zeros(2), count).best(residues, 3, np.array([-2.0, 0.0]))
+        for count in (1, n_threads)
+    )
+    np.testing.assert_array_equal(shared, alone)
 
 
 def test_each_positive_comes_with_one_negative_of_each_kind(train):

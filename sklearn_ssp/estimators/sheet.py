@@ -52,11 +52,12 @@ from sklearn_ssp.pairing.network import Ensemble, PairNetwork, PairTargets, Samp
 from sklearn_ssp.pairing.rows import can_pair
 from sklearn_ssp.pairing.scorer import PairScorer
 from sklearn_ssp.runtime.lazy import mapped
-from sklearn_ssp.runtime.parallel import map_in_groups
+from sklearn_ssp.runtime.parallel import count_threads, map_in_groups
 
 MAX_MAP_LENGTH = 10_000
 _CALIBRATION_PROTEINS = 500
 _CANDIDATES = 3
+_WORTH_THREADS = 400  # Residues, from which one chain is shared among threads.
 _LIKELY_PARTNERS, _LIKELY_FLOOR = 16, 0.001
 _UNLESS_PAIRED = (-1.0, -1e-6, 0.0)  # Gains for H, E and C that make unpaired residues coil.
 
@@ -363,9 +364,9 @@ class TwoWindowSheetClassifier(NetworkEstimator):
         self.threshold_ = sample.threshold(self.correction_)
         return self
 
-    def _scorers(self, proteins: list[Features]) -> Iterator[PairScorer]:
+    def _scorers(self, proteins: list[Features], n_threads: int) -> Iterator[PairScorer]:
         batch = self._inputs(proteins).batch(range(len(proteins)))
-        ensemble = Ensemble(self.networks_, self.shares_, self.correction_)
+        ensemble = Ensemble(self.networks_, self.shares_, self.correction_, n_threads)
         scores, sides = self._network().scores(ensemble, batch)
         side = sides[0]
         if side.size:
@@ -377,9 +378,11 @@ class TwoWindowSheetClassifier(NetworkEstimator):
 
         def on_group(rows: list[tuple]) -> Iterator:
             own, *rest = zip(*rows, strict=True)
-            return map(function, self._scorers(list(own)), own, *rest, strict=True)
+            return map(function, self._scorers(list(own), n_threads), own, *rest, strict=True)
 
         rows = list(zip(as_features(X), *others, strict=True))
+        is_one_long = len(rows) == 1 and len(rows[0][0]) > _WORTH_THREADS
+        n_threads = count_threads(self.n_jobs) if is_one_long else 1
         return map_in_groups(on_group, rows, self.n_jobs, size=lambda row: len(row[0]))
 
     def likely_pairs(self, X: Any) -> list[LikelyPairs]:

@@ -17,6 +17,7 @@ _BARREL_COST = 10.0
 _BARREL_SIZES = (4, 8, 10, 12, 14, 16, 18, 19, 20)
 # It makes no barrel, but it competes, so that strands are not invented to complete it.
 _HAIRPIN = 2
+_FIRST_LABELS = 3  # A chain starts with a signal peptide, a loop, or its first crossing.
 
 
 class _Grammar(NamedTuple):
@@ -24,13 +25,25 @@ class _Grammar(NamedTuple):
 
     letters: np.ndarray
     shortest: np.ndarray
-    steps: list[tuple[int, int]]
-    last: list[int]
+    transitions: np.ndarray
+    as_first: np.ndarray  # What each label gains at the chain's first residue,
+    as_last: np.ndarray  # and at its last.
+
+
+def _grammar(
+    letters: np.ndarray, shortest: np.ndarray, steps: list[tuple[int, int]], last: list[int]
+) -> _Grammar:
+    labels, (before, after) = np.arange(len(letters)), np.transpose(steps)
+    transitions = np.where(labels[:, None] == labels, 0, -np.inf)
+    transitions[before, after] = -_COSTS[letters[after]]
+    as_first = np.where(labels < _FIRST_LABELS, -_COSTS[letters], -np.inf)
+    as_last = np.where(np.isin(labels, last), 0, -np.inf)
+    return _Grammar(letters, shortest, transitions, as_first, as_last)
 
 
 def _helical() -> _Grammar:
     letters = np.array([_SIGNAL, _NONE, _HELIX])
-    return _Grammar(letters, _SHORTEST[letters], [(0, 1), (1, 2), (2, 1)], [0, 1, 2])
+    return _grammar(letters, _SHORTEST[letters], [(0, 1), (1, 2), (2, 1)], [0, 1, 2])
 
 
 def _barrel() -> _Grammar:
@@ -40,11 +53,10 @@ def _barrel() -> _Grammar:
     steps = [(label, label + 1) for label in range(len(letters) - 1)]
     steps.append((len(letters) - 1, 2 * most))  # Larger barrels grow by two strands at a time.
     last = [2 * count + end for count in (_HAIRPIN, *_BARREL_SIZES) for end in (0, 1)]
-    return _Grammar(letters, np.maximum(_SHORTEST[letters], _SHORTEST_TURN), steps, last)
+    return _grammar(letters, np.maximum(_SHORTEST[letters], _SHORTEST_TURN), steps, last)
 
 
 _HELICAL, _BARREL = _helical(), _barrel()
-_FIRST_LABELS = 3  # A chain starts with a signal peptide, a loop, or its first crossing.
 
 
 def best_segments(probabilities: np.ndarray) -> np.ndarray:
@@ -64,13 +76,10 @@ def best_segments(probabilities: np.ndarray) -> np.ndarray:
 
 
 def _best_in(grammar: _Grammar, gains: np.ndarray) -> tuple[float, np.ndarray]:
-    letters, labels = grammar.letters, np.arange(len(grammar.letters))
-    transitions = np.where(labels[:, None] == labels, 0, -np.inf)
-    before, after = np.transpose(grammar.steps)
-    transitions[before, after] = -_COSTS[letters[after]]
+    letters, transitions = grammar.letters, grammar.transitions
     gains = np.take(gains, letters, axis=1)
-    gains[0] -= np.where(labels < _FIRST_LABELS, _COSTS[letters], np.inf)
-    gains[-1, ~np.isin(labels, grammar.last)] = -np.inf
+    gains[0] += grammar.as_first
+    gains[-1] += grammar.as_last
     places = np.arange(len(gains))
     earliest = np.maximum(places[:, None] + 1 - _LONGEST[letters], 0)
     path = best_labels(gains, transitions, grammar.shortest, earliest)

@@ -63,7 +63,8 @@ class Classes(NamedTuple):
 
     def probability_of(self, track: str, estimates: np.ndarray) -> np.ndarray:
         """That of each residue's class in the track."""
-        return (self.encode(track) * estimates).sum(axis=1)
+        columns = track.translate({ord(letter): k for k, letter in enumerate(self.letters)})
+        return estimates[np.arange(len(track)), np.frombuffer(columns.encode("latin-1"), np.uint8)]
 
 
 class Membrane(Classes):

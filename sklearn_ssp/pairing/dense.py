@@ -1,6 +1,7 @@
 """The two-window network that scores every pair of residues."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +23,8 @@ from sklearn_ssp.pairing.network import (
 from sklearn_ssp.pairing.rows import can_pair
 from sklearn_ssp.pairing.sampling import Examples, draw_examples, sampling_rates
 from sklearn_ssp.pairing.scorer import Scores
+from sklearn_ssp.runtime.allocator import aligned_empty
+from sklearn_ssp.runtime.parallel import thread_map
 
 
 class DenseNetwork(NamedTuple):
@@ -52,12 +55,15 @@ class DenseNetwork(NamedTuple):
         return sampling.balanced
 
     def scores(self, ensemble: Ensemble, batch: Batch) -> tuple[Iterator[Scores], Sequence]:
-        networks, shares, _ = ensemble
-        heads, sides = zip(*(self.head(Pass(one, batch)) for one in networks), strict=True)
+        networks, shares, _, n_threads = ensemble
+        with thread_map(n_threads) as map_tasks:
+            outputs = map_tasks(lambda one: self.head(Pass(one, batch)), networks)
+            heads, sides = zip(*outputs, strict=True)
         biases = np.sum([one["output.bias"] for one in networks] * shares, axis=0)
         head = merge(heads, shares)
         own_parts = np.split(head.parts, batch.bounds[1:-1])
-        return (AllScores(head._replace(parts=parts), biases) for parts in own_parts), sides
+        own_heads = (head._replace(parts=parts) for parts in own_parts)
+        return (AllScores(own, biases, n_threads) for own in own_heads), sides
 
     def objective(
         self, inputs: Proteins, targets: PairTargets, directions: np.ndarray, sampling: Sampling
@@ -101,14 +107,19 @@ class DenseNetwork(NamedTuple):
 
 def merge(heads: Sequence[Head], shares: np.ndarray) -> Head:
     """One head that adds up several, each with its row of `shares` of the two directions."""
+    outputs = [head.output * share[:, None] for head, share in zip(heads, shares, strict=True)]
     return Head(
-        np.concatenate([head.parts for head in heads], axis=-1),
-        np.concatenate([head.separation for head in heads], axis=-1),
-        np.hstack(
-            [head.output * share[:, None] for head, share in zip(heads, shares, strict=True)]
-        ),
+        _side_by_side([head.parts for head in heads]),
+        _side_by_side([head.separation for head in heads]),
+        _side_by_side(outputs),
         heads[0].floor,
     )
+
+
+def _side_by_side(arrays: Sequence[np.ndarray]) -> np.ndarray:
+    *others, width = arrays[0].shape
+    out = aligned_empty((*others, len(arrays) * width), arrays[0].dtype)
+    return np.concatenate(arrays, axis=-1, out=out)
 
 
 class AllScores(NamedTuple):
@@ -116,6 +127,7 @@ class AllScores(NamedTuple):
 
     head: Head
     biases: np.ndarray
+    n_threads: int
 
     @property
     def length(self) -> int:
@@ -129,7 +141,12 @@ class AllScores(NamedTuple):
 
     def best(self, residues: np.ndarray, count: int, floors: np.ndarray) -> np.ndarray:
         floors = (floors - self.biases).astype(np.float32)
-        partners = kernels.best_partners(self.head, residues, count, floors)
+        search = partial(kernels.best_partners, self.head, residues, count, floors, self.n_threads)
+        with thread_map(self.n_threads) as map_tasks:
+            shares = list(map_tasks(search, range(self.n_threads)))
+        scores, partners = map(np.dstack, zip(*shares, strict=True))
+        # Of equal scores the first partner stays, as it does within each share.
+        partners = np.take_along_axis(partners, np.lexsort([partners, -scores])[..., :count], -1)
         i, direction, slot = np.nonzero(partners >= 0)
         j = partners[i, direction, slot]
         shape = (self.length, self.length, 2)

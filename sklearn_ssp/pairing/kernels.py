@@ -62,7 +62,7 @@ def score(head: Head, pairs: np.ndarray) -> np.ndarray:
     """Both directions' outputs for rows (i, j) with ``0 < j - i <= MAX_SEPARATION``."""
     out = np.empty((len(pairs), 2), dtype=head.parts.dtype)
     for n in range(len(pairs)):
-        out[n, 0], out[n, 1] = _outputs(head, pairs[n, 0], pairs[n, 1])
+        out[n, 0], out[n, 1] = _outputs(head, np.int64(pairs[n, 0]), np.int64(pairs[n, 1]))
     return out
 
 
@@ -131,15 +131,21 @@ def _offer(
 
 
 @vector_kernel
-def best_partners(head: Head, residues: np.ndarray, count: int, floors: np.ndarray) -> np.ndarray:
-    """Among the sorted `residues`, each one's best partners above each direction's floor, or -1."""
+def best_partners(
+    head: Head, residues: np.ndarray, count: int, floors: np.ndarray, n_shares: int, share: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Among the sorted `residues`, each one's best scores above each direction's floor.
+
+    Returns them and their partners, which are -1 where there are too few. It searches only one of
+    `n_shares` shares of the pairs.
+    """
     length = len(head.parts)
     scores = np.empty((length, 2, count), dtype=head.parts.dtype)
     for direction in range(2):
         scores[:, direction] = floors[direction]
     partners = np.full((length, 2, count), -1)
     # A few residues at a time meet each partner, so that its parts are read from memory once.
-    for start in range(0, len(residues), _TILE):
+    for start in range(share * _TILE, len(residues), n_shares * _TILE):
         tile = residues[start : start + _TILE]
         for j in residues[start:]:
             if j - tile[-1] > MAX_SEPARATION:
@@ -151,7 +157,7 @@ def best_partners(head: Head, residues: np.ndarray, count: int, floors: np.ndarr
                             _offer(scores, partners, i, direction, j, value)
                         if value > scores[j, direction, 0]:
                             _offer(scores, partners, j, direction, i, value)
-    return partners
+    return scores, partners
 
 
 @kernel

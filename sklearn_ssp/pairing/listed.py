@@ -92,7 +92,7 @@ class ListedNetwork(NamedTuple):
         return False  # Every listed pair is an example.
 
     def scores(self, ensemble: Ensemble, batch: Batch) -> tuple[Iterator[Scores], Sequence]:
-        networks, shares, correction = ensemble
+        networks, shares, correction, _ = ensemble
         outputs, sides, _ = zip(*(self.forward(Pass(one, batch)) for one in networks), strict=True)
         logits = np.sum(outputs * shares[:, None], axis=0)
         unlisted = _uncorrected(_UNLISTED_LOG_ODDS, correction)
@@ -165,6 +165,6 @@ class ListedScores(NamedTuple):
         eligible = np.isin(self.pairs, residues).all(axis=1, keepdims=True)
         place, direction = np.nonzero(eligible & (self.values > floors))
         pairs, order = self.pairs[place], np.argsort(-self.values[place, direction], kind="stable")
-        i, j = 2 * pairs.T + direction  # Each direction has its own count.
+        i, j = (2 * ends + direction for ends in pairs.T)  # Each direction has its own count.
         kept = kernels.among_best(i, j, order, 2 * self.length, count)
         return np.column_stack([pairs, direction])[kept]

@@ -31,6 +31,7 @@ class Ensemble(NamedTuple):
     networks: Sequence[Weights]
     shares: np.ndarray  # Each network's share in each direction.
     correction: np.ndarray
+    n_threads: int = 1  # Those that one batch may use.
 
 
 class PairNetwork(Protocol):

@@ -1,8 +1,11 @@
-"""A hint to glibc's allocator."""
+"""Where arrays get their memory."""
+
+from math import prod
 
 import numpy as np
 
 _JUST_UNDER_GLIBC_LIMIT = 30 << 20  # Bytes. A block of over 32 MiB has no effect.
+_CACHE_LINE = 64
 
 
 def keep_freed_memory() -> None:
@@ -13,3 +16,11 @@ def keep_freed_memory() -> None:
     130,000, and a fifth less CPU time. Other allocators are unaffected.
     """
     np.empty(_JUST_UNDER_GLIBC_LIMIT, dtype=np.uint8)
+
+
+def aligned_empty(shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
+    """An array that starts a cache line. In NumPy's own, every other vector may straddle two."""
+    size = prod(shape) * dtype.itemsize
+    block = np.empty(size + _CACHE_LINE, dtype=np.uint8)
+    start = -block.ctypes.data % _CACHE_LINE
+    return block[start : start + size].view(dtype).reshape(shape)

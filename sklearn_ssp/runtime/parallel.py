@@ -71,7 +71,7 @@ def uses_other_processes() -> bool:
 @contextmanager
 def thread_map(n_jobs: int | None) -> Iterator[Callable]:
     """A `map` on threads, for tasks of a millisecond: joblib polls only every ten."""
-    n_threads = count_threads(n_jobs)
+    n_threads = 1 if n_jobs == 1 else count_threads(n_jobs)
     with single_threaded_blas(), ThreadPoolExecutor(n_threads) as pool:
         try:
             yield pool.map if n_threads > 1 else map
