@@ -57,6 +57,11 @@ class Checkpoint(NamedTuple):
     def is_published(self) -> bool:
         return self.model in PUBLISHED
 
+    @property
+    def is_downloaded(self) -> bool:
+        """Whether it is a published model in Hugging Face's cache, and not the user's own copy."""
+        return self.is_published and self.identity == PUBLISHED[self.model].revision
+
     def read(self, prefix: str) -> dict[str, np.ndarray]:
         """The tensors whose names start with `prefix`, under the rest of their names."""
         return read_tensors(Path(self.path), prefix)

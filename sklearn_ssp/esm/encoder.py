@@ -9,6 +9,7 @@ import onnxruntime
 from sklearn_ssp.errors import InputError
 from sklearn_ssp.esm.checkpoints import Checkpoint
 from sklearn_ssp.esm.config import TOKENS
+from sklearn_ssp.esm.graph_cache import GraphCache
 from sklearn_ssp.esm.graphs import dense_graph, layer_graph, layer_shapes, maps_graph, output_graph
 from sklearn_ssp.nn.layers import Weights
 from sklearn_ssp.runtime.parallel import parallel_map
@@ -28,7 +29,7 @@ _ROTARY = (
 
 
 class Encoder:
-    """A loaded model. Each call uses one thread, and any number of threads may call at once.
+    """A loaded model. Each call uses `n_threads`, and any number of threads may call at once.
 
     With `single_use` it serves one call, and loads each layer only while that call needs it.
     """
@@ -40,22 +41,27 @@ class Encoder:
         provider: str,
         single_use: bool = False,
         allow_int7: bool = False,
+        n_threads: int = 1,
     ) -> None:
         if provider not in (available := onnxruntime.get_available_providers()):
             raise InputError(
                 f"the provider {provider!r} is not among {available}: for a GPU, replace "
                 "onnxruntime with a build that has it, such as onnxruntime-gpu"
             )
-        self.n_heads, self._provider = checkpoint.n_heads, provider
+        self.n_heads, self.n_threads, self._provider = checkpoint.n_heads, n_threads, provider
         width, epsilon = checkpoint.width, checkpoint.layer_norm_eps
         frequencies, shapes = _frequencies(checkpoint), layer_shapes(width, checkpoint.inner_width)
         self._unsigned = _products_overflow() and not allow_int7
         largest = _LARGEST_SAFE_STEP if _products_overflow() and allow_int7 else _LARGEST_STEP
         step = largest if quantised else None
+        kept = GraphCache(checkpoint, largest) if quantised and checkpoint.is_downloaded else None
+
+        def build(layer: int) -> bytes:
+            weights = _read_exactly(checkpoint, f"encoder.layer.{layer}.", shapes)
+            return layer_graph(weights, frequencies, self.n_heads, epsilon, step)
 
         def load_layer(layer: int) -> onnxruntime.InferenceSession:
-            weights = _read_exactly(checkpoint, f"encoder.layer.{layer}.", shapes)
-            return self._start(layer_graph(weights, frequencies, self.n_heads, epsilon, step))
+            return self._start(kept.get(layer, build) if kept else build(layer))
 
         self._table, layers = _token_table(checkpoint), range(checkpoint.n_layers)
         self._layers = (
@@ -69,7 +75,7 @@ class Encoder:
         self._maps = self._start(maps_graph(width // self.n_heads))
 
     def _start(self, graph: bytes) -> onnxruntime.InferenceSession:
-        return _start_session(graph, self._provider, self._unsigned)
+        return _start_session(graph, self._provider, self._unsigned, self.n_threads)
 
     def __call__(
         self, sequence: str, heads: np.ndarray, extra_layers: Sequence[int] = ()
@@ -133,9 +139,13 @@ def _read_exactly(
     return weights
 
 
-def _start_session(graph: bytes, provider: str, unsigned: bool) -> onnxruntime.InferenceSession:
+def _start_session(
+    graph: bytes, provider: str, unsigned: bool, n_threads: int = 1
+) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
+    options.intra_op_num_threads = n_threads
+    # Each layer has threads of its own, which must leave the cores to those of the next.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
     # Every layer's arena would keep the memory of the longest protein.
     options.enable_cpu_mem_arena = options.enable_mem_pattern = False
     options.add_session_config_entry("session.x64quantprecision", str(int(unsigned)))

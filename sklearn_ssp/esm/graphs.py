@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from onnx import TensorProto, helper, numpy_helper
+from onnx import TensorProto, helper
 
 from sklearn_ssp.nn.layers import Weights
 
@@ -15,14 +15,19 @@ _FUSED_OPERATORS = {
     "MultiHeadAttention",
     "RotaryEmbedding",
 }
+_VERSIONS = [helper.make_opsetid("", 17), helper.make_opsetid(_FUSED, 1)]
 _MAX_TOKENS = 1024
+_CACHED_ROWS = 64  # So few stay in the processor's cache through all steps of rounding them.
 
 
 class _Graph:
     def __init__(self, weights: Weights, largest_step: int | None = None) -> None:
         self.weights, self.largest_step = weights, largest_step
-        self.nodes: list[Any] = []
-        self.constants: list[Any] = []
+        # Protobuf copies whatever is put into a message, so the weights go straight into place.
+        self.model = helper.make_model(
+            helper.make_graph([], "esm2", [], []), opset_imports=_VERSIONS, ir_version=8
+        )
+        self.nodes, self.constants = self.model.graph.node, self.model.graph.initializer
 
     def add(self, operator: str, *inputs: str | np.ndarray, **attributes: Any) -> str:
         """Append a node, and return the name of its output."""
@@ -34,7 +39,8 @@ class _Graph:
 
     def _constant(self, array: np.ndarray) -> str:
         name = f"constant{len(self.constants)}"
-        self.constants.append(numpy_helper.from_array(array, name))
+        kind = helper.np_dtype_to_tensor_dtype(array.dtype)
+        self.constants.add(name=name, data_type=kind, dims=array.shape, raw_data=array.tobytes())
         return name
 
     def _parameters(self, name: str) -> tuple[np.ndarray, np.ndarray]:
@@ -47,23 +53,27 @@ class _Graph:
         matrix, bias = self._parameters(name)
         if self.largest_step is None:
             return self.add("Add", self.add("MatMul", x, matrix.T), bias)
-        scales = np.maximum(np.abs(matrix).max(axis=1), np.float32(1e-12)) / self.largest_step
-        with np.errstate(invalid="ignore"):  # The self-test reports damaged weights.
-            steps = np.rint(matrix / scales[:, None]).astype(np.int8)
         # Without a zero point, many versions of onnxruntime skip their remedy for overflow.
         zero = np.zeros((), dtype=np.int8)
-        return self.add("DynamicQuantizeMatMul", x, steps.T, scales, zero, bias)
+        steps, scales = _quantise(matrix, self.largest_step)
+        return self.add("DynamicQuantizeMatMul", x, steps, scales, zero, bias)
 
     def finish(self, inputs: list[str], outputs: list[str], kind: int = TensorProto.FLOAT) -> bytes:
-        graph = helper.make_graph(
-            self.nodes,
-            "esm2",
-            [helper.make_tensor_value_info(name, TensorProto.FLOAT, [None] * 3) for name in inputs],
-            [helper.make_tensor_value_info(name, kind, None) for name in outputs],
-            self.constants,
-        )
-        versions = [helper.make_opsetid("", 17), helper.make_opsetid(_FUSED, 1)]
-        return helper.make_model(graph, opset_imports=versions, ir_version=8).SerializeToString()
+        graph, describe = self.model.graph, helper.make_tensor_value_info
+        graph.input.extend(describe(name, TensorProto.FLOAT, [None] * 3) for name in inputs)
+        graph.output.extend(describe(name, kind, None) for name in outputs)
+        return self.model.SerializeToString()
+
+
+def _quantise(matrix: np.ndarray, largest_step: int) -> tuple[np.ndarray, np.ndarray]:
+    """The transposed matrix in whole steps, and the size of a step for each output."""
+    steps, scales = np.empty(matrix.shape[::-1], np.int8), np.empty(len(matrix), np.float32)
+    for start in range(0, len(matrix), _CACHED_ROWS):
+        own = slice(start, start + _CACHED_ROWS)
+        scales[own] = np.maximum(np.abs(matrix[own]).max(axis=1), np.float32(1e-12)) / largest_step
+        with np.errstate(invalid="ignore"):  # The self-test reports damaged weights.
+            steps[:, own] = np.rint(matrix[own] / scales[own, None]).astype(np.int8).T
+    return steps, scales
 
 
 def layer_shapes(width: int, inner_width: int) -> dict[str, tuple[int, ...]]:

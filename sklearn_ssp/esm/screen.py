@@ -14,10 +14,13 @@ from scipy.special import log_expit, logit
 from sklearn_ssp.nn.kernels import among_best
 from sklearn_ssp.pairing.kernels import SEPARATION_BIN
 from sklearn_ssp.pairing.rows import MAX_SEPARATION, MIN_SEPARATION
-from sklearn_ssp.runtime.compiled import kernel, vector_kernel
+from sklearn_ssp.runtime.compiled import kernel
 
 # Swapping the two residues maps each offset onto its mirror image, so the two share a weight.
 OFFSETS = ((0, 0), (-1, -1), (1, 1), (-1, 1), (0, -1), (0, 1))
+_NEIGHBOURS = np.array(
+    [(*step, k) for k, offset in enumerate(OFFSETS) for step in sorted({offset, offset[::-1]})]
+)
 _FLOOR = logit(0.002)
 _MOST_PARTNERS = 8
 _SHOWN = np.array(
@@ -36,7 +39,8 @@ class Screen(NamedTuple):
     def log_odds(self, embeddings: np.ndarray, maps: np.ndarray) -> np.ndarray:
         """An array of shape (2, length, length), filled above the diagonal."""
         of_residues = np.outer(self.paired, log_paired(self.probe, embeddings))
-        return _combine(_convolve(maps, self.attention), of_residues, self.separation)
+        weights = np.ascontiguousarray(self.attention.reshape(len(maps), -1).T, dtype=np.float32)
+        return _combine(_convolve(maps, weights), of_residues, self.separation)
 
     def shortlist(self, embeddings: np.ndarray, maps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Sorted rows (i, j), and for each the heads' attention and the log-odds around it."""
@@ -67,26 +71,29 @@ def log_paired(probe: np.ndarray, embeddings: np.ndarray) -> np.ndarray:
     return log_expit(last_layer @ probe[:-1] + probe[-1])
 
 
-@vector_kernel
+@kernel
 def _convolve(maps: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Weighted sums over the heads and `OFFSETS`. The ends' tokens serve as padding."""
-    length = maps.shape[1] - 2
+    """Weighted sums over the heads and `OFFSETS`. The ends' tokens serve as padding.
+
+    `weights` has a row for each offset and direction. The heads are summed first, in one product
+    for each row of the maps, and then each sum goes to the pairs that see it.
+    """
+    n_heads, n_tokens, _ = maps.shape
+    length = n_tokens - 2
     out = np.zeros((2, length, length), dtype=np.float32)
-    for i in range(length):
-        for head in range(len(maps)):
-            above, row, below = maps[head, i], maps[head, i + 1], maps[head, i + 2]
-            for direction in range(2):
-                w, sums = weights[head, :, direction], out[direction, i]
-                w0, w1, w2, w3, w4, w5 = w[0], w[1], w[2], w[3], w[4], w[5]
+    rows = np.empty((n_heads, n_tokens), dtype=np.float32)
+    sums = np.empty((len(weights), n_tokens), dtype=np.float32)
+    for token in range(n_tokens):
+        for head in range(n_heads):
+            for k in range(n_tokens):
+                rows[head, k] = maps[head, token, k]
+        np.dot(weights, rows, sums)
+        for place in range(len(_NEIGHBOURS)):
+            i = token - 1 - _NEIGHBOURS[place, 0]
+            for direction in range(2 if 0 <= i < length else 0):
+                source = sums[2 * _NEIGHBOURS[place, 2] + direction, 1 + _NEIGHBOURS[place, 1] :]
                 for j in range(length):
-                    sums[j] += (
-                        w0 * np.float32(row[j + 1])
-                        + w1 * np.float32(above[j])
-                        + w2 * np.float32(below[j + 2])
-                        + w3 * (np.float32(above[j + 2]) + np.float32(below[j]))
-                        + w4 * (np.float32(row[j]) + np.float32(above[j + 1]))
-                        + w5 * (np.float32(row[j + 2]) + np.float32(below[j + 1]))
-                    )
+                    out[direction, i, j] += source[j]
     return out
 
 

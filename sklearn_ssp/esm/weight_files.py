@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Collection
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -77,6 +78,7 @@ def _read_shard(shard: Path, prefix: str) -> dict[str, np.ndarray]:
         }
 
 
+@cache  # Each layer is read on its own, and each time all names are looked at.
 def _usual_name(name: str) -> str:
     module, dot, last = name.removeprefix("esm.").rpartition(".")
     return module + dot + _NEWER_NAMES.get(last, last)

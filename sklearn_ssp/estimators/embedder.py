@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
-from functools import lru_cache, partial
+from functools import partial
 from itertools import chain, islice
 from numbers import Integral
 from typing import Any, ClassVar, Self
@@ -14,23 +14,28 @@ from sklearn_ssp.errors import InputError
 from sklearn_ssp.esm import windows
 from sklearn_ssp.esm.cache import FeatureCache
 from sklearn_ssp.esm.checkpoints import (
-    Checkpoint,
     check_name,
     find_checkpoint,
     is_folder,
     published_name,
 )
+from sklearn_ssp.esm.loaded import load_encoder
 from sklearn_ssp.esm.screen import Screen, load_screen
-from sklearn_ssp.esm.self_test import check_encoder, check_weights, exact_answer
+from sklearn_ssp.esm.self_test import check_weights, exact_answer
 from sklearn_ssp.estimators.base import FLAG, Estimator
 from sklearn_ssp.estimators.feature_step import FeatureStepMixin
 from sklearn_ssp.features import Features, as_column, as_features
 from sklearn_ssp.io.files import PathLike
 from sklearn_ssp.progress import progress_bar
-from sklearn_ssp.runtime.forks import LOADING
-from sklearn_ssp.runtime.parallel import parallel_map, thread_map, uses_other_processes
+from sklearn_ssp.runtime.parallel import (
+    count_threads,
+    parallel_map,
+    thread_map,
+    uses_other_processes,
+)
 
 _CPU = "CPUExecutionProvider"
+_MOST_THREADS_FOR_A_WINDOW = 4  # Each of some thirty layers starts its own.
 
 
 class ESMEmbedder(FeatureStepMixin, Estimator):
@@ -64,7 +69,7 @@ class ESMEmbedder(FeatureStepMixin, Estimator):
         A folder that keeps each sequence's features, so that none is embedded twice. A saved
         model holds its full path.
     n_jobs : int, default=-1
-        Proteins embedded at once, one on each core by default. Results do not depend on it.
+        Threads to use, all cores by default. Results do not depend on it.
     verbose : bool, optional
         Whether to show progress. By default long jobs do, on a terminal.
 
@@ -144,7 +149,8 @@ class ESMEmbedder(FeatureStepMixin, Estimator):
         self.check_parameters()
         self._check_model()
         proteins = as_features(X)
-        return self._added_to(proteins, self._features([one.sequence for one in proteins]))
+        features = self._features([one.sequence for one in proteins], self.n_jobs)
+        return self._added_to(proteins, features)
 
     def _check_model(self) -> None:
         """A published model is known by its name. Others may move, so their answer decides."""
@@ -156,10 +162,10 @@ class ESMEmbedder(FeatureStepMixin, Estimator):
                 "again, or name a copy of the same weights with --weights (in Python, weights=)"
             )
 
-    def _features(self, sequences: list[str]) -> np.ndarray:
+    def _features(self, sequences: list[str], n_jobs: int | None) -> np.ndarray:
         if len(sequences) > 1 and uses_other_processes():
             # Each process finds the weights and the cache for itself.
-            return as_column(parallel_map(self._transform_one, sequences, self.n_jobs))
+            return as_column(parallel_map(self._transform_one, sequences, n_jobs))
         checkpoint = find_checkpoint(self.model, self.weights)
         if self.answer_ is not None:  # Before the cache, which another embedder may have filled.
             check_weights(checkpoint, self.answer_)
@@ -177,19 +183,21 @@ class ESMEmbedder(FeatureStepMixin, Estimator):
         known = {one: cache.read(one) if cache else None for one in dict.fromkeys(sequences)}
         missing = [sequence for sequence, protein in known.items() if protein is None]
         if missing:
-            with LOADING:
-                encoder = _load(checkpoint, quantised, self.provider, bool(self.allow_int7))
+            n_threads, int7 = count_threads(n_jobs), bool(self.allow_int7)
+            n_windows = sum(len(windows.split(len(one))) for one in missing)
+            share = min(max(n_threads // n_windows, 1), _MOST_THREADS_FOR_A_WINDOW)
+            encoder = load_encoder(checkpoint, quantised, self.provider, int7, share)
             screen = load_screen(checkpoint.model) if pairs else None
             dtype = np.float16 if quantised or cache else np.float32
             embed = partial(_embed, partial(encoder, extra_layers=layers), screen, dtype)
-            known |= self._embed_all(embed, missing, cache)
+            known |= self._embed_all(embed, missing, cache, n_threads)
         return as_column(known[sequence] for sequence in sequences)
 
     def _transform_one(self, sequence: str) -> Features:
-        return self._features([sequence])[0, 0]
+        return self._features([sequence], n_jobs=1)[0, 0]
 
     def _embed_all(
-        self, embed: Callable, sequences: list[str], cache: FeatureCache | None
+        self, embed: Callable, sequences: list[str], cache: FeatureCache | None, n_threads: int
     ) -> dict[str, Features]:
         # The longest go first, so that no thread is left alone with one at the end.
         sequences = sorted(sequences, key=len, reverse=True)
@@ -198,7 +206,7 @@ class ESMEmbedder(FeatureStepMixin, Estimator):
         proteins, title = {}, os.path.basename(self.model)
         with (
             progress_bar(self.verbose, title, total=total, unit=" residues") as bar,
-            thread_map(self.n_jobs) as map_tasks,
+            thread_map(n_threads) as map_tasks,
         ):
             parts = map_tasks(embed, chain.from_iterable(pieces))
             for sequence, own in zip(sequences, pieces, strict=True):
@@ -247,13 +255,3 @@ def _embed(
 
 def _is_relative(path: PathLike | None) -> bool:
     return path is not None and not os.path.isabs(os.path.expanduser(path))
-
-
-@lru_cache(maxsize=1)
-def _load(checkpoint: Checkpoint, quantised: bool, provider: str, allow_int7: bool) -> Callable:
-    """The model last used stays loaded, for the next chunk of a stream or fold of a search."""
-    from sklearn_ssp.esm.encoder import Encoder  # It needs the extra.
-
-    encoder = Encoder(checkpoint, quantised, provider, allow_int7=allow_int7)
-    check_encoder(encoder, checkpoint, quantised)
-    return encoder

@@ -2,14 +2,23 @@
 
 import os
 import threading
+from collections.abc import Callable
 from typing import Any
 
 
-def hold_over_forks(lock: Any) -> Any:
-    """Make a fork wait for the lock. No thread in the child could release it, or end its work."""
+def hold_over_forks(lock: Any, then: Callable[[], None] = lambda: None) -> Any:
+    """Make a fork wait for the lock. No thread in the child could release it, or end its work.
+
+    `then` runs once the lock is held, before the fork.
+    """
+
+    def before() -> None:
+        lock.acquire()
+        then()
+
     if hasattr(os, "register_at_fork"):
         os.register_at_fork(
-            before=lock.acquire, after_in_parent=lock.release, after_in_child=lock.release
+            before=before, after_in_parent=lock.release, after_in_child=lock.release
         )
     return lock
 
