@@ -103,7 +103,11 @@ def compare_tracks(ours, theirs, areas):
             true, found = np.hstack(parts)
             errors = np.abs((found - true + 180) % 360 - 180)[np.isfinite(found)]
             sizes = errors.mean(), np.quantile(errors, 0.99), errors.max()
-            yield name, f"{len(true):,} / {len(errors):,}", *(f"{size:.3f}" for size in sizes)
+            yield name, f"{len(true):,}", f"{len(errors):,}", *(f"{size:.3f}" for size in sizes)
+
+
+def both(title):
+    return f"{title}, mkdssp", f"{title}, ours"
 
 
 def main():
@@ -128,16 +132,13 @@ def main():
                 for a, b in zip(true_sets, found_sets, strict=True)
             ]
             shares = (f"{100 * share:.2f}" for share in (len(true & found) / len(true), *f1))
-            times = f"{seconds:.1f} / {our_seconds:.2f}", f"{seconds / our_seconds:.1f}x"
-            rows.append((title, f"{len(true):,} / {len(found):,}", *shares, *times))
+            times = f"{seconds:.1f}", f"{our_seconds:.2f}", f"{seconds / our_seconds:.1f}x"
+            rows.append((title, f"{len(true):,}", f"{len(found):,}", *shares, *times))
         track_rows = list(compare_tracks(ours, theirs, lone_chain_areas(folder)))
-    both = "mkdssp / ours"
     scores = ["same state", "pair F1, with direction", "F1 of partners in other chains"]
-    print_table(
-        ["mkdssp's residues", f"residues, {both}", *scores, f"seconds, {both}", "speed"], rows
-    )
+    print_table(["mkdssp's residues", *both("residues"), *scores, *both("seconds"), "speed"], rows)
     differences = ["mean difference", "99th percentile", "largest"]
-    print_table(["track", f"residues with a value, {both}", *differences], track_rows)
+    print_table(["track", *both("residues with a value"), *differences], track_rows)
 
 
 if __name__ == "__main__":

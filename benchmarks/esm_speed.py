@@ -54,7 +54,7 @@ def measure(name, proteome, folder):
     options, speeds = ["--model", name, "-o", folder / "out"], []
     run_command("predict", short, *options)  # Downloads and compiles, if that is still to do.
     for mode in (["--no-pairs"], []):
-        start_up, _ = run_command("predict", short, *options, *mode)
+        start_up = min(run_command("predict", short, *options, *mode)[0] for _ in range(2))
         seconds, megabytes = run_command("predict", usual, *options, *mode)
         speeds.append(sum(map(len, sample)) / (seconds - start_up))
     half = peer_speed(name, sample, "bfloat16")
@@ -63,9 +63,9 @@ def measure(name, proteome, folder):
     return (
         f"`{name}`",
         *(f"{speed:,.0f}" for speed in (paired, bare, half, full)),
-        f"{bare / half:.1f}x / {bare / full:.1f}x",
+        f"{bare / max(half, full):.1f}x",
+        f"{paired / max(half, full):.1f}x",
         f"{bare / paired - 1:.0%}",
-        f"{start_up:.1f}",
         f"{megabytes:,.0f}",
     )
 
@@ -81,7 +81,7 @@ def main():
         folder, rows = Path(name), []
         if not arguments.titin:
             header = ["residues a second", "with pairs", "`--no-pairs`", "bfloat16", "float32"]
-            header += ["speed", "pairs add", "start-up, seconds", "peak MB"]
+            header += ["speed, `--no-pairs`", "speed with pairs", "pairs add", "peak MB"]
             return print_table(header, (measure(one, proteome, folder) for one in arguments.models))
         (folder / "long").write_text("".join(sequences)[:TITIN])
         for model in arguments.models:

@@ -18,7 +18,7 @@ GROUPS = {
     "picture": PICTURES,
     "command": COMMANDS,
 }
-HEADER = [*SIZES, "growth", "peak MB", "limit or peer", "times that"]
+HEADER = [*SIZES, "growth", "MB, usual", "MB, ten times", "limit or peer", "time against it"]
 QUICK_SECONDS = 1.8  # A process that ends sooner runs three times.
 
 
@@ -42,8 +42,8 @@ def measure(title, prepare, workloads, compared):
     seconds, megabytes = zip(*(cost(job.work) for job in jobs), strict=True)
     _, rival, limit = jobs[compared]
     gap = f"{seconds[compared] / cost(limit)[0]:.1f}" if rival else ""
-    growth, memory = seconds[2] / seconds[1], f"{megabytes[1]:,.0f} / {megabytes[2]:,.0f}"
-    return title, *map(duration, seconds), f"{growth:.1f}", memory, rival, gap
+    growth, memory = seconds[2] / seconds[1], [f"{size:,.0f}" for size in megabytes[1:]]
+    return title, *map(duration, seconds), f"{growth:.1f}", *memory, rival, gap
 
 
 def main():

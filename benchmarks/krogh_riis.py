@@ -32,8 +32,8 @@ def state_row(name, model, X, y, paper):
         q3.append(metrics.q3_score(y, results))
         if results[0].pairs is not None:
             pair_f1.append(metrics.pair_f1_score(y, results))
-    spread = f"{percent(min(q3))} to {percent(max(q3))}"
-    return name, percent(np.mean(q3)), spread, paper, percent(np.mean(pair_f1)) if pair_f1 else ""
+    scores = map(percent, (np.mean(q3), min(q3), max(q3)))
+    return name, *scores, paper, percent(np.mean(pair_f1)) if pair_f1 else ""
 
 
 def held_out_maps(model, X, y, seed):
@@ -66,15 +66,16 @@ def pair_figures(maps, y, direction):
     )
 
 
-def pair_row(name, model, X, y):
+def pair_rows(name, model, X, y):
     runs = [held_out_maps(model, X, y, seed) for seed in SEEDS]
     figures = np.mean([[pair_figures(maps, y, d) for d in (0, 1)] for maps in runs], axis=0)
-    return name, *(f"{anti:.3f} / {parallel:.3f}" for anti, parallel in figures.T)
+    for direction, own in zip(DIRECTIONS, figures, strict=True):
+        yield name, direction, *(f"{figure:.3f}" for figure in own)
 
 
 def main():
     data = data_sets(__doc__)
-    header = ["Q3", "range over seeds", "paper", "pair F1"]
+    header = ["Q3", "worst seed", "best seed", "paper", "pair F1"]
     X, y = data.load("rs126")
     rows = [
         state_row("local network", LocalSSClassifier(), X, y, "66.3"),
@@ -101,8 +102,8 @@ def main():
         "the same with `geometry` (the default)": TwoWindowSheetClassifier(),
     }
     print_table(
-        ["antiparallel / parallel", "correlation", "AUC", "AUC among strand residues"],
-        [pair_row(name, model, X, y) for name, model in networks.items()],
+        ["network", "direction", "correlation", "AUC", "AUC among strand residues"],
+        [row for name, model in networks.items() for row in pair_rows(name, model, X, y)],
     )
 
 

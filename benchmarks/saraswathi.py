@@ -60,9 +60,10 @@ def print_scores(runs):
         scores += [score(y, results) for score in (metrics.f_measure, metrics.auc_score)]
         rows.append((name, percent(metrics.q3_score(y, results)), paper, *map(percent, scores)))
         counts = metrics.confusion_matrix(y, results)
-        matrices.append((name, *(" / ".join(f"{n:,}" for n in row) for row in counts)))
+        for state, row in zip(STATES, counts, strict=True):
+            matrices.append((name, state, *(f"{n:,}" for n in row)))
     print_table(["", "Q3", "paper's Q3", "QH", "QE", "QC", "F-measure", "AUC"], rows)
-    print_table(["predicted H / E / C", "true H", "true E", "true C"], matrices)
+    print_table(["residues", "true", *(f"predicted {state}" for state in STATES)], matrices)
 
 
 def print_swarm_gain(X, y):
@@ -83,9 +84,9 @@ def print_swarm_gain(X, y):
             random.fit(X[train], y[train])
             scores.append([100 * model.score(X[test], y[test]) for model in (random, tuned)])
         gains = np.diff(scores).ravel()
-        spread = f"{gains.mean():+.1f} ({gains.min():+.1f} to {gains.max():+.1f})"
-        rows.append((title, *(f"{mean:.1f}" for mean in np.mean(scores, axis=0)), spread))
-    print_table(["Q3", "random weights", "swarm", "gain (range over seeds)"], rows)
+        spread = (f"{gain:+.1f}" for gain in (gains.mean(), gains.min(), gains.max()))
+        rows.append((title, *(f"{mean:.1f}" for mean in np.mean(scores, axis=0)), *spread))
+    print_table(["Q3", "random weights", "swarm", "mean gain", "least", "most"], rows)
 
 
 def scaled_by_true_class(X, y):
