@@ -96,12 +96,12 @@ def describe(local, held_out):
     return ", ".join(scores)
 
 
-def add_tracks(stack, template, data, folder):
-    """Give the fitted annealer the template's local network. Its pair networks stay as they are."""
+def add_tracks(stack, recipe, data, folder):
+    """Give the fitted annealer the recipe's local network. Its pair networks stay as they are."""
     members, held_out = offline_chains(data, stack.held_out_)
     members = [with_names(label, nmr_disorder="disorder") for label in members]
     local, unlabelled = (
-        larger_network(stack.local_, template, members),
+        larger_network(stack.local_, recipe.local, members),
         unlabelled_sequences(data, N_UNLABELLED),
     )
     sequences = [label.sequence for label in members] + unlabelled
@@ -114,12 +114,12 @@ def add_tracks(stack, template, data, folder):
             write_archive(train_round(local, sequences, tables, weights, schedule, seed), path)
         local = read_archive(path)
         print(f"round {seed + 1}, held out:", describe(local, held_out), flush=True)
-    return with_local(stack, local, template, held_out)
+    return with_local(stack, local, recipe, held_out)
 
 
-def with_local(stack, local, template, held_out):
+def with_local(stack, local, recipe, held_out):
     """The annealer with this local network, and all its probabilities calibrated anew."""
     calibrate_disorder(local, [label.sequence for label in held_out], held_out)
     X, y = as_dataset(label for label in held_out if label.states)
     stack.local_ = local.calibrate(X, y)
-    return stack.set_params(local=template).calibrate(X, y)
+    return stack.set_params(**recipe.get_params(deep=False)).calibrate(X, y)

@@ -1,7 +1,7 @@
 """Score the shipped models' tracks on the public test sets, and time what the tracks add."""
 
 from copy import deepcopy
-from functools import cache
+from functools import cache, partial
 from itertools import islice
 from time import perf_counter
 
@@ -11,6 +11,7 @@ from scipy.stats import spearmanr
 from track_blending import keep_tracks
 
 from sklearn_ssp import load_model
+from sklearn_ssp.estimators.parts import last_step
 from sklearn_ssp.io import read_fasta
 from sklearn_ssp.metrics import track_score
 from sklearn_ssp.models.recipes import WITH_TRACKS
@@ -46,8 +47,13 @@ def membrane_scores(true, found):
     yield percent(track_score(true, found, measure="f1"))
     for letter in SEGMENTS:
         has, called = (np.array([letter in one for one in side]) for side in (true, found))
-        yield f"{np.sum(has & called)} of {has.sum()}"
-        yield f"{np.sum(~has & called)} of {np.sum(~has)}"
+        yield from (np.sum(has & called), np.sum(~has & called))
+
+
+def membrane_totals(true):
+    for letter in SEGMENTS:
+        count = sum(letter in one for one in true)
+        yield from (count, len(true) - count)
 
 
 def added_time(name, X):
@@ -58,11 +64,12 @@ def added_time(name, X):
         function(argument)
         return perf_counter() - start
 
-    embedder, local = (step for _, step in load_model(name, pairs=False).steps)
-    features, heads = embedder.transform(X), [local, keep_tracks(deepcopy(local), ())]
+    model = load_model(name, pairs=False)
+    local, features = last_step(model, X)
+    heads = [local, keep_tracks(deepcopy(local), ())]
     rounds = [[seconds(one.predict, features) for one in heads] for _ in range(TIMED_ROUNDS)]
     with_tracks, without = np.min(rounds, axis=0)
-    return f"{(with_tracks - without) / (seconds(embedder.transform, X) + without):.1%}"
+    return f"{(with_tracks - without) / (seconds(partial(last_step, model), X) + without):.1%}"
 
 
 def main():
@@ -72,11 +79,14 @@ def main():
     true = [label.tracks["membrane"] for label in labels]
     timed = [record.sequence for record in islice(read_fasta(data.proteome()), TIMED_PROTEINS)]
     for name in arguments.models:
-        predict = load_model(name, pairs=False, cache=arguments.cache).predict
+        predict = load_model(
+            name, pairs=False, cache=None if name == "default" else arguments.cache
+        ).predict
         residues.append((f"`{name}`", *residue_scores(predict, data), added_time(name, timed)))
         found = [one.tracks["membrane"] for one in predict([label.sequence for label in labels])]
         membranes.append((f"`{name}`", *membrane_scores(true, found)))
     membranes.append(("TMbed", *membrane_scores(true, [record["tmbed"] for record in records])))
+    membranes.append(("proteins in all", "", *membrane_totals(true)))
     scores = ["`rsa` r", "`phi` error", "`psi` error", "CAID3 AUC", "CheZOD rho", "TS115 MCC"]
     print_table(["tracks", *scores, "time added"], residues)
     counts = [f"{kind}, {what}" for kind in SEGMENTS.values() for what in ("found", "false")]

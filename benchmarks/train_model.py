@@ -29,7 +29,7 @@ def train_default(data, cache, from_shipped):
         teachers = [load_model(teacher, cache=cache) for teacher in TEACHERS]
         student = make_recipe("default").set_params(**FIRST_SHAPE)
         stack = distil(student, teachers, X, y, shares=list(TEACHERS.values()))
-    stack = add_tracks(stack, make_recipe("default").local, data, cache)
+    stack = add_tracks(stack, make_recipe("default"), data, cache)
     return stack, X[stack.held_out_], y[stack.held_out_]
 
 

@@ -30,7 +30,7 @@ def choices(y, held_out):
 
 def main():
     # The other models' held_out_ counts in a list of chains that is no longer made.
-    arguments, rows = model_parser(__doc__, ["default", *WITH_TRACKS]).parse_args(), []
+    arguments, rows = model_parser(__doc__, WITH_TRACKS).parse_args(), []
     y = arguments.data.load("train_labels", "train_pairs")[1]
     for name in arguments.models:
         model = load_model(name, cache=None if name == "default" else arguments.cache)

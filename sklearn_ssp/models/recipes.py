@@ -18,7 +18,7 @@ from sklearn_ssp.estimators.potentials import ThreadingPotentials
 from sklearn_ssp.estimators.sheet import TwoWindowSheetClassifier
 from sklearn_ssp.models.streaming import StreamingPipeline
 
-WITH_TRACKS = ("esm2-8m", "esm2-35m", "esm2-150m")
+WITH_TRACKS = ("default", "esm2-8m", "esm2-35m", "esm2-150m")
 _FITTED_TO_INT7 = ("esm2-150m",)
 
 
@@ -38,11 +38,12 @@ _HEAD_SIZES = {
 
 
 def _default() -> EnergyAnnealingPredictor:
-    trunk: dict[str, Any] = {"window": 11, "encoding_size": 20, "context": True, "n_blocks": 9}
+    trunk: dict[str, Any] = {"window": 11, "encoding_size": 20, "context": True}
     local = LocalSSClassifier(
         **trunk,
-        width=64,
-        hidden_size=64,
+        n_blocks=12,
+        width=96,
+        hidden_size=128,
         n_states="auto",
         n_estimators=1,
         second_stage=False,
@@ -55,6 +56,7 @@ def _default() -> EnergyAnnealingPredictor:
         random_state=1,
     )
     pairing: dict[str, Any] = trunk | {
+        "n_blocks": 9,
         "joint": True,
         "balanced": False,
         "n_negatives": 20,
