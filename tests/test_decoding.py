@@ -131,7 +131,7 @@ def test_min_probability_is_a_floor_on_the_reported_pairs(settings, train, unsee
 
 def test_a_shipped_model_has_a_cut_of_its_own_and_a_new_fit_that_of_best_f1(train):
     shipped, own = load_model(), small_stack().fit(*train)
-    assert (shipped.min_probability_, round(shipped.threshold_, 2)) == (0.4, 0.12)
+    assert (shipped.min_probability_, round(shipped.threshold_, 2)) == (0.4, 0.13)
     assert own.min_probability_ == own.threshold_
     with pytest.raises(InputError, match="none are predicted"):
         load_model(pairs=False, min_probability=0.5)

@@ -167,7 +167,9 @@ def test_the_commands_train_predict_and_evaluate_tracks(train):
     low, value, high = (scores["t_angle_error"][key] for key in ("low", "value", "high"))
     assert 0 < low < value < high < 20
     assert f"{value:#.3g}" in ssp("evaluate a.jsonl --model m.joblib").stdout
-    assert "predicts none of these labels" in ssp("evaluate a.jsonl").stderr
+    assert "does not predict them: 't'" in ssp("evaluate a.jsonl").stderr
+    save_dataset([replace(one, tracks={"t": one.tracks["t"]}) for one in y], "t.jsonl")
+    assert "predicts none of these labels" in ssp("evaluate t.jsonl").stderr
 
 
 @given(st.integers(0, 2**32 - 1))
