@@ -15,7 +15,8 @@ from sklearn_ssp.io import read_fasta
 RESIDUES = {"esm2-8m": 100_000, "esm2-35m": 50_000, "esm2-150m": 20_000, "esm2-650m": 6_000}
 TITIN = 35_000
 BATCH_RESIDUES = 1500
-FLOAT32_SHARE = 3
+PEER_SHARE = 3
+PRECISIONS = ["bfloat16", "float32"]
 
 
 def peer_speed(name, sequences, precision):
@@ -46,7 +47,7 @@ def peer_speed(name, sequences, precision):
     return sum(map(len, sequences)) / (perf_counter() - start)
 
 
-def measure(name, proteome, folder):
+def measure(name, proteome, folder, precisions):
     count = sum(total <= RESIDUES[name] for total in accumulate(map(len, proteome)))
     sample, short, usual = proteome[:count], folder / "short", folder / "usual"
     short.write_text("MKVLAWGGSE")
@@ -57,14 +58,13 @@ def measure(name, proteome, folder):
         start_up = min(run_command("predict", short, *options, *mode)[0] for _ in range(2))
         seconds, megabytes = run_command("predict", usual, *options, *mode)
         speeds.append(sum(map(len, sample)) / (seconds - start_up))
-    half = peer_speed(name, sample, "bfloat16")
-    full = peer_speed(name, sorted(sample, key=len)[1::FLOAT32_SHARE], "float32")
+    peers = [peer_speed(name, sorted(sample, key=len)[1::PEER_SHARE], one) for one in precisions]
     bare, paired = speeds
     return (
         f"`{name}`",
-        *(f"{speed:,.0f}" for speed in (paired, bare, half, full)),
-        f"{bare / max(half, full):.1f}x",
-        f"{paired / max(half, full):.1f}x",
+        *(f"{speed:,.0f}" for speed in (paired, bare, *peers)),
+        f"{bare / max(peers):.1f}x",
+        f"{paired / max(peers):.1f}x",
         f"{bare / paired - 1:.0%}",
         f"{megabytes:,.0f}",
     )
@@ -73,16 +73,26 @@ def measure(name, proteome, folder):
 def main():
     parser = model_parser(__doc__, RESIDUES)
     parser.add_argument("--titin", action="store_true", help="measure one long chain instead")
+    parser.add_argument(
+        "--peer",
+        nargs="+",
+        choices=PRECISIONS,
+        default=PRECISIONS,
+        help="the precisions of transformers; older processors only emulate bfloat16, very slowly",
+    )
     arguments = parser.parse_args()
+    precisions = arguments.peer
     sequences = [record.sequence for record in read_fasta(arguments.data.proteome())]
     # The peer has no windows for longer chains.
     proteome = [one for one in np.random.default_rng(0).permutation(sequences) if len(one) <= 1022]
     with tempfile.TemporaryDirectory() as name:
         folder, rows = Path(name), []
         if not arguments.titin:
-            header = ["residues a second", "with pairs", "`--no-pairs`", "bfloat16", "float32"]
+            header = ["residues a second", "with pairs", "`--no-pairs`", *precisions]
             header += ["speed, `--no-pairs`", "speed with pairs", "pairs add", "peak MB"]
-            return print_table(header, (measure(one, proteome, folder) for one in arguments.models))
+            return print_table(
+                header, (measure(one, proteome, folder, precisions) for one in arguments.models)
+            )
         (folder / "long").write_text("".join(sequences)[:TITIN])
         for model in arguments.models:
             cost = run_command("predict", folder / "long", "--model", model, "-o", folder / "out")

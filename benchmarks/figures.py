@@ -54,9 +54,6 @@ def overview():
     def esm_speed(name, column):
         return number(f"`{name}`", column, "residues a second")
 
-    def peer_speed(name):
-        return max(esm_speed(name, precision) for precision in ("bfloat16", "float32"))
-
     def command_speed(job):
         return number(job, "residues a second", "job")
 
@@ -74,8 +71,8 @@ def overview():
         ax.plot(speeds, list(scores.values()), "o-", c=COLOURS["strand"], label="ssp predict")
         for name, speed in zip(names, speeds, strict=True):
             ax.annotate(name, (speed, scores[name]), (7, -2), textcoords="offset points", size=9)
-        bare = [(peer_speed(name), scores[name]) for name in PUBLISHED]
-        label = "the embeddings alone, by transformers"
+        bare = [(esm_speed(name, "float32"), scores[name]) for name in PUBLISHED]
+        label = "the embeddings alone, by transformers in float32"
         ax.plot(*zip(*bare, strict=True), "x:", c=COLOURS["coil"], label=label)
         ax.set(xscale="log", xlabel="residues a second on two cores", ylabel=f"{title} (%)")
         ax.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
