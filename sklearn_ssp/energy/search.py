@@ -94,7 +94,7 @@ def descend(sites: np.ndarray, links: np.ndarray, weights: np.ndarray, rules: Ru
     stale = np.ones(len(sites), dtype=np.bool_)
     total, one = 0.0, np.int64(1)
     while True:
-        best = np.int64(0)
+        best = 0
         for move in range(len(changes)):
             link = (move - _SITE_MOVES * len(sites)) // _LINK_MOVES
             if (
