@@ -25,11 +25,17 @@ COMMANDS = {
     "`predict`": partial(on_sequences, "predict", USUAL_CHAINS, []),
     "`predict --no-pairs`": partial(on_sequences, "predict", USUAL_CHAINS, ["--no-pairs"]),
     "`predict --model esm2-8m`": partial(on_sequences, "predict", FEW_CHAINS, ["--model=esm2-8m"]),
+    "`predict --family`": lambda one: command(one, "predict", "--family", one.alignment("a3m")),
+    "`predict`, on structures": lambda one: command(one, "predict", *one.structures.iterdir()),
     "`report`": partial(on_sequences, "report", USUAL_CHAINS, []),
+    "`report`, on saved results": lambda one: command(one, "report", one.saved_results()),
     "`annotate`": lambda workload: command(workload, "annotate", workload.structures),
     "`evaluate`": partial(on_dataset, "evaluate", 1, []),
     **{
         f"`train --recipe {name}`": partial(on_dataset, "train", FEWEST_TO_FIT, ["--recipe", name])
         for name in ("krogh-riis", "elm-pso")
     },
+    "`train --from default`": lambda one: command(
+        one, "train", one.dataset(FEW_CHAINS), "--from=default"
+    ),
 }

@@ -5,7 +5,7 @@ from functools import cache, partial
 import numpy as np
 from sklearn.base import clone
 from sklearn.naive_bayes import GaussianNB
-from workloads import FEW_CHAINS, MANY_CHAINS, Job, against_products, default_model, made_up_family
+from workloads import FEW_CHAINS, Job, against_products, default_model
 
 import sklearn_ssp as ssp
 from sklearn_ssp.datasets import load_sample
@@ -119,9 +119,7 @@ def embed(load, method, workload):
 
 
 def consensus(workload):
-    """One family, whose depth is what grows."""
-    query = workload.chains()[0][0]
-    family = ssp.Alignment(made_up_family(query, 10 * MANY_CHAINS * workload.factor or 20))
+    family = ssp.Alignment(workload.family())
     return Job(partial(ssp.FamilyConsensus(default_model()).predict, [family]))
 
 

@@ -7,16 +7,16 @@ from functools import partial
 
 import gemmi
 import numpy as np
-from Bio import SeqIO
+from Bio import AlignIO, SeqIO
 from estimator_jobs import ELM, STACK, fitted, table
 from matplotlib import pyplot
 from sklearn import metrics as flat_metrics
 from sklearn.base import clone
 from workloads import FEW_CHAINS, MANY_CHAINS, Job, default_model
 
-from sklearn_ssp import datasets, metrics, plot
+from sklearn_ssp import Annotation, datasets, metrics, plot
 from sklearn_ssp.alphabet import encode_states
-from sklearn_ssp.io import read_fasta, write_predictions
+from sklearn_ssp.io import read_alignment, read_fasta, write_predictions
 from sklearn_ssp.io.predictions import FORMATS
 
 PEERS = {
@@ -27,6 +27,7 @@ PEERS = {
     "mcc_score": flat_metrics.matthews_corrcoef,
     "f_measure": partial(flat_metrics.f1_score, average="macro"),
 }
+ALIGNMENT_PEERS = {"a3m": "fasta", "sto": "stockholm", "aln": "clustal"}
 
 
 def score(name, workload):
@@ -63,6 +64,15 @@ def read_table(workload):
     path, (_, y) = workload.folder / "table.csv", workload.chains(MANY_CHAINS)
     path.write_text("id,sequence\n" + "".join(f"{one.name},{one.sequence}\n" for one in y))
     return Job(lambda: list(read_fasta(path)))
+
+
+def read_family(kind, workload):
+    path, name = workload.alignment(kind), ALIGNMENT_PEERS[kind]
+    return Job(partial(read_alignment, path), "`Bio.AlignIO`", partial(AlignIO.read, path, name))
+
+
+def ask_results(question, workload):
+    return Job(lambda: list(map(question, workload.results[1])))
 
 
 def dataset_job(saving, workload):
@@ -167,10 +177,13 @@ SCORES = {
 FILES = {
     "`read_fasta`": read_sequences,
     "`read_fasta`, a table": read_table,
+    **{f"`read_alignment`, `{kind}`": partial(read_family, kind) for kind in ALIGNMENT_PEERS},
     "`load_dataset`": partial(dataset_job, False),
     "`save_dataset`": partial(dataset_job, True),
     "`load_structures`": read_structures,
     **{f"`write_predictions`, `{name}`": partial(write, name) for name in FORMATS},
+    "`Annotation.to_frame`": partial(ask_results, Annotation.to_frame),
+    "`Annotation.barrels`": partial(ask_results, Annotation.barrels.fget),
 }
 PICTURES = {
     "`TrackDisplay`": partial(draw_result, plot.TrackDisplay),

@@ -12,10 +12,17 @@ from sklearn_ssp import ThreadingPotentials, load_model
 from sklearn_ssp.alphabet import AMINO_ACIDS
 from sklearn_ssp.datasets import save_dataset
 from sklearn_ssp.datasets.files import as_dataset
+from sklearn_ssp.io import write_predictions
 
 SIZES = ("short", "usual", "ten times")
 USUAL_CHAINS, FEW_CHAINS, MANY_CHAINS, USUAL_ENTRIES, USUAL_LENGTH = 100, 20, 1000, 20, 300
 SHORT_LENGTH, FEWEST_TO_FIT = 60, 4
+SHALLOW_DEPTH, USUAL_DEPTH = 20, 10_000
+ALIGNMENT_LAYOUTS = {
+    "a3m": ("", ">row{}\n{}\n", ""),
+    "sto": ("# STOCKHOLM 1.0\n", "row{:<7}{}\n", "//\n"),
+    "aln": ("CLUSTAL W\n\n", "row{:<7}{}\n", ""),
+}
 
 
 class Job(NamedTuple):
@@ -70,6 +77,21 @@ class Workload:
     def fasta(self, usual):
         path = self.folder / f"{usual}.fasta"
         path.write_text("".join(f">{one.name}\n{one.sequence}\n" for one in self.chains(usual)[1]))
+        return path
+
+    def family(self):
+        """The rows of one family, whose depth is what grows."""
+        return made_up_family(self.chains()[0][0], USUAL_DEPTH * self.factor or SHALLOW_DEPTH)
+
+    def alignment(self, kind):
+        (start, line, end), path = ALIGNMENT_LAYOUTS[kind], self.folder / f"family.{kind}"
+        lines = "".join(line.format(*row) for row in enumerate(self.family()))
+        path.write_text(start + lines + end)
+        return path
+
+    def saved_results(self):
+        path = self.folder / "results.jsonl"
+        write_predictions(self.results[1][: len(self.chains()[0])], path)
         return path
 
     def dataset(self, usual, fewest=1):
