@@ -24,3 +24,5 @@ from .topology import Helix as Helix
 from .topology import Ladder as Ladder
 from .topology import Pair as Pair
 from .topology import Strand as Strand
+
+__version__: str

@@ -152,7 +152,11 @@ def _read_cell(cell: Any) -> Features:
         return Features(sequence, np.empty((len(sequence), 0), dtype=np.float32))
     hint = " (per-residue arrays go in through make_features)" if hasattr(cell, "shape") else ""
     hint = f" ({_FOR_ALIGNMENTS})" if isinstance(cell, Alignment) else hint
-    hint = " (records go to predict_stream)" if isinstance(cell, tuple) else hint
+    hint = (
+        " (give each record's .sequence, or use predict_stream)"
+        if isinstance(cell, tuple)
+        else hint
+    )
     raise InputError(f"expected a sequence as a string, not {type(cell).__name__}{hint}")
 
 

@@ -74,3 +74,20 @@ def test_labels_that_the_model_does_not_predict_are_named(model):
 
 def test_labels_of_another_kind_are_named():
     assert "the track 'phi': the measure 'angle_error' needs" in evaluate(phi="abab").stderr
+
+
+def test_saved_predictions_are_not_passed_off_as_true_labels():
+    assert "not true labels" not in evaluate(states="HHHH").stderr
+    save_dataset([Annotation("HHHH", sequence="MKVL", probabilities=[[1, 0, 0]] * 4)], "b.jsonl")
+    assert "not true labels" in CliRunner().invoke(main, "evaluate b.jsonl").stderr
+
+
+def test_long_numbers_stay_apart():
+    errors = ([170.0001] * 4, [170.0003] * 4)
+    labels = [
+        Annotation(None, sequence=f"MKV{k}", tracks={"phi": one})
+        for k, one in zip("LA", errors, strict=True)
+    ]
+    save_dataset(labels, "b.jsonl")
+    row = CliRunner().invoke(main, "evaluate b.jsonl").stdout.splitlines()[3]
+    assert row.split()[::3] == ["phi_angle_error", "to"]

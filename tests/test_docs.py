@@ -38,6 +38,7 @@ def users_folder(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", sysconfig.get_path("scripts"), prepend=os.pathsep)
     shutil.copytree(ROOT / "examples", "examples")
     write_folds(Path("structures"), 15)
+    write_folds(Path("other_structures"), 2)
 
 
 @pytest.mark.parametrize(

@@ -66,6 +66,14 @@ def test_a_barrel_gets_back_the_strand_that_was_nearly_seen():
     assert (track[8:17].strip("-"), track[17:]) == ("B" * 6, barrel(8)[17:])
 
 
+def test_a_strand_is_not_split_to_make_room_for_a_doubtful_one():
+    track = LOOP + "B" * 14 + barrel(7) + LOOP * 4
+    probabilities = sure_of(track)
+    probabilities[14:16] = [0.2, 0.78, 0.01, 0.01]
+    probabilities[-20:-14] = [0.37, 0.61, 0.01, 0.01]
+    assert decode(probabilities) == track
+
+
 def test_a_users_model_may_know_only_some_kinds_of_segment():
     track = LOOP + "H" * 20 + LOOP
     assert decode(sure_of(track)[:, [0, 2]], "-H") == track

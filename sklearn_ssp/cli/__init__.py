@@ -8,6 +8,7 @@ import gc
 
 import click
 
+from sklearn_ssp import __version__
 from sklearn_ssp.cli.annotate import annotate
 from sklearn_ssp.cli.evaluate import evaluate
 from sklearn_ssp.cli.predict import predict
@@ -20,9 +21,15 @@ from sklearn_ssp.cli.train import train
     commands=[predict, report, annotate, train, evaluate],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-@click.version_option(package_name="sklearn-ssp")
+@click.version_option(__version__)
 def main() -> None:
-    """Predict protein secondary structure and beta-sheet pairs from sequence alone."""
+    """Predict a protein's structure along its chain, from the sequence alone.
+
+    It gives helices, strands, beta-sheet pairs, disorder, accessibility, backbone angles,
+    membrane segments and signal peptides. To get them all as a table:
+
+    ssp predict proteins.fasta -o proteins.csv
+    """
     interrupt_on_stop_signals()
     # Searching the libraries for garbage, on the way in and out, would be a third of a short run.
     gc.set_threshold(50_000)

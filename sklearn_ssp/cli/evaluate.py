@@ -11,6 +11,8 @@ from sklearn_ssp.cli import options
 from sklearn_ssp.cli.running import say, writing
 from sklearn_ssp.errors import InputError
 
+_PREDICTIONS = "predictions, not true labels: their scores show agreement, not accuracy"
+
 
 @click.command()
 @options.datasets
@@ -51,6 +53,8 @@ def evaluate(
     with writing(output, [*datasets, model], *endings, or_format=True) as stream:
         predictor = load_model(model, pairs=not no_pairs, **settings)
         X, y = load_dataset(*datasets)
+        if n_predicted := sum(label.probabilities is not None for label in y):
+            say(f"Note: {n_predicted:,} chain(s) hold {_PREDICTIONS}")
         kinds, known = last_step(predictor)[0].track_kinds_, _known_residues(y)
         n_states = sum(int(label.scored.sum()) for label in y)
         if lacking := ", ".join(repr(name) for name in known if name not in kinds):
@@ -119,7 +123,7 @@ def _table(
             value, low, high = (
                 "" if one is None else format(scale * one, layout) for one in scores[name].values()
             )
-            lines.append(f"{name:<{width}}{value:>6}" + (f"{low:>8} to {high}" if low else ""))
+            lines.append(f"{name:<{width}}{value:>6}" + (f" {low:>7} to {high}" if low else ""))
     if counts := [f"{count:,} for {name}" for name, count in track_residues.items()]:
         lines += ["", f"Residues with a known value: {', '.join(counts)}"]
     return "\n".join(lines)

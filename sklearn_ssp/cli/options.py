@@ -56,7 +56,7 @@ output = click.option(
     help="Write to this file instead of standard output.",
 )
 no_pairs = click.option(
-    "--no-pairs", is_flag=True, help="Use the local network alone, which is faster."
+    "--no-pairs", is_flag=True, help="Leave out the beta pairs, which is faster."
 )
 min_probability = click.option(
     "--min-probability",

@@ -52,6 +52,9 @@ def predict(
     Give FASTA, A3M, GenPept, GenBank, UniProt text, Clustal, Stockholm, PDB, mmCIF, jsonl, or a
     table with a column 'sequence'. Files may be compressed, and '-' reads standard input. A bad
     record is named and skipped, and the exit status is then 1.
+
+    The screen shows the states alone. For pairs, disorder, accessibility, angles and membranes
+    too, add '-o FILE.csv'.
     """
     from sklearn_ssp.cli.predicting import choose_reader, predict_all, read_all
     from sklearn_ssp.io import write_predictions

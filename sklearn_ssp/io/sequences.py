@@ -14,7 +14,7 @@ from sklearn_ssp.io.residues import GAPS, read_chains
 from sklearn_ssp.numbering import split_range
 
 _ROWS_COMPARED = 20
-_OTHER_RANGE = "counting from 1 where a name's range is not as long as its sequence", Notice
+_OTHER_RANGE = "counting from 1, since the range in the name does not match the length", Notice
 
 
 class FastaRecord(NamedTuple):

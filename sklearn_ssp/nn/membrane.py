@@ -11,7 +11,7 @@ _NONE, _STRAND, _HELIX, _SIGNAL = range(len(LETTERS))
 _SHORTEST, _LONGEST = np.array([1, 6, 12, 12]), np.array([2**31, 20, 45, 70])
 _SHORTEST_TURN = 2
 # What a segment must gain in log-probability, since its residues' estimates err together.
-_COSTS = np.array([0.0, 0.0, 2.0, 2.0])
+_COSTS = np.array([0.0, 1.0, 2.0, 2.0])
 _BARREL_COST = 10.0
 # Three chains of four strands make one barrel. Only the mitochondrial porins have an odd number.
 _BARREL_SIZES = (4, 8, 10, 12, 14, 16, 18, 19, 20)
