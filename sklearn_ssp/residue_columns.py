@@ -101,7 +101,8 @@ def as_frame(annotation: Any) -> Any:
                 case np.ndarray():
                     yield values.reshape(len(rows), -1)[:, k]
                 case dict():
-                    yield [[*values.get(i, ()), *[None] * len(titles)][k] for i in rows]
+                    cells = {i: row[k] for i, row in values.items() if k < len(row)}
+                    yield list(map(cells.get, rows))
                 case str():
                     yield [None if letter == UNKNOWN_CLASS else letter for letter in values]
                 case list():
@@ -109,15 +110,17 @@ def as_frame(annotation: Any) -> Any:
                 case _:
                     yield [values and values[0]] * len(rows)
 
+    def typed(title: str, column: Any) -> Any:
+        """Converting the finished frame would take several times as long."""
+        if title in _WHOLE_NUMBERS:
+            return pandas.array(column, dtype="Int64")
+        return np.array(column, dtype=float).round(4) if title.startswith("p[") else column
+
     is_aligned = annotation.alignment_columns is not None
-    frame = pandas.DataFrame(
+    return pandas.DataFrame(
         {
-            title: column
+            title: typed(title, column)
             for titles, values in residue_columns(annotation, track_columns(annotation), is_aligned)
             for title, column in zip(titles, expanded(titles, values), strict=True)
         }
-    )
-    kinds = {title: float for title in frame if title.startswith("p[")}
-    return frame.astype(kinds | dict.fromkeys(_WHOLE_NUMBERS & set(frame), "Int64")).round(
-        dict.fromkeys(kinds, 4)
     )
