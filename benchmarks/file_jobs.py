@@ -72,7 +72,8 @@ def read_family(kind, workload):
 
 
 def ask_results(question, workload):
-    return Job(lambda: list(map(question, workload.results[1])))
+    _, results = workload.results
+    return Job(lambda: list(map(question, results)))
 
 
 def dataset_job(saving, workload):
