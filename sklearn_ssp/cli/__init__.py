@@ -5,6 +5,7 @@ Each subcommand imports the numerical libraries only when it runs, which keeps `
 
 import atexit
 import gc
+import os
 
 import click
 
@@ -34,3 +35,5 @@ def main() -> None:
     # Searching the libraries for garbage, on the way in and out, would be a third of a short run.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
+    # OpenBLAS starts threads on import, which would spin idly while the other imports wait.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")

@@ -144,8 +144,8 @@ def _start_session(
 ) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = n_threads
-    # Each layer has threads of its own, which must leave the cores to those of the next.
-    options.add_session_config_entry("session.force_spinning_stop", "1")
+    # Each layer has threads of its own. Spinning idly, they would slow the others and the loading.
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     # Every layer's arena would keep the memory of the longest protein.
     options.enable_cpu_mem_arena = options.enable_mem_pattern = False
     options.add_session_config_entry("session.x64quantprecision", str(int(unsigned)))

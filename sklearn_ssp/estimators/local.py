@@ -369,10 +369,11 @@ class LocalSSClassifier(StatesMixin, NetworkEstimator):
 
     def predict(self, X: Any) -> np.ndarray:
         """An `Annotation` for each protein: states with their probabilities, and tracks."""
-        proteins = self._begin_predict(X)
-        estimates = map_in_groups(self._estimates, proteins, self.n_jobs)
+        return object_array(map_in_groups(self._annotations, self._begin_predict(X), self.n_jobs))
+
+    def _annotations(self, proteins: list[Features]) -> list[Annotation]:
         sequences = map(attrgetter("sequence"), proteins)
-        return object_array(map(self.decode, sequences, estimates, strict=True))
+        return list(map(self.decode, sequences, self._estimates(proteins), strict=True))
 
     def decode(self, sequence: str, estimates: Tables) -> Annotation:
         """One protein's result, from its tables of `predict_estimates`."""
