@@ -20,6 +20,7 @@ from sklearn_ssp.energy.membrane_barrels import missing_pairs
 from sklearn_ssp.energy.search import Annealing, anneal, cool
 from sklearn_ssp.energy.terms import Configuration, Rules
 from sklearn_ssp.errors import InputError
+from sklearn_ssp.estimators.annealing_calibration import Calibration, Example, fit_calibration
 from sklearn_ssp.estimators.base import (
     FLAG,
     POSITIVE_COUNT,
@@ -36,7 +37,6 @@ from sklearn_ssp.estimators.training_set import TrainingSet, read_training_set
 from sklearn_ssp.estimators.warm_start import WarmStartEstimator
 from sklearn_ssp.features import Features, as_column
 from sklearn_ssp.model_selection import held_out_folds
-from sklearn_ssp.nn.calibration import apply_logistic, best_threshold, fit_logistic
 from sklearn_ssp.pairing.rows import NONE, find_rows
 from sklearn_ssp.pairing.scorer import PairScorer
 from sklearn_ssp.progress import fraction_bar
@@ -45,8 +45,6 @@ from sklearn_ssp.runtime.parallel import parallel_map
 _DEFAULT_PARTS = {"local": LocalSSClassifier, "sheet": TwoWindowSheetClassifier}
 # Enough to fit the few dozen weights of the energy and the calibration.
 _MAX_HELD_OUT = 2000
-# Neighbouring residues err together, so they are worth far fewer independent examples.
-_STATE_PENALTY, _PAIR_PENALTY = 1000.0, 10.0
 
 
 class _HeldOut(NamedTuple):
@@ -57,18 +55,6 @@ class _HeldOut(NamedTuple):
     weight: float
     evidence: Evidence
     truth: Configuration | None
-
-
-class _Example(NamedTuple):
-    """What the calibration learns from."""
-
-    state_inputs: np.ndarray
-    states: np.ndarray
-    scored: np.ndarray  # Each residue's weight, which is 0 where its state is unknown.
-    pair_inputs: np.ndarray
-    is_true: np.ndarray  # For each candidate.
-    judged: np.ndarray  # The same for each candidate.
-    counted: np.ndarray  # And for each true pair.
 
 
 class EnergyAnnealingPredictor(StatesMixin, WarmStartEstimator, Predictor):
@@ -303,43 +289,13 @@ class EnergyAnnealingPredictor(StatesMixin, WarmStartEstimator, Predictor):
         return self._map_networks(examine, unseen.proteins, unseen.labels, unseen.weights)
 
     def _fit_probabilities(self, held_out: list[_HeldOut]) -> None:
-        def examine(one: _HeldOut) -> _Example:
-            (protein, label, weight, evidence, _), true = one, pair_rows(one.label)
-            run = self._cool(protein, evidence)
-            known = label.scored & (label.pairs is not None)
-            return _Example(
-                evidence.state_inputs(run),
-                label.state_codes,
-                weight * label.scored,
-                evidence.pair_inputs(run),
-                find_rows(true[true[:, 2] < 2], evidence.pairs) != NONE,
-                weight * known[evidence.pairs[:, :2]].all(axis=1),
-                weight * known[true[:, :2]].all(axis=1),
-            )
+        def examine(one: _HeldOut) -> Example:
+            run = self._cool(one.protein, one.evidence)
+            return Example.of(one.evidence, run, one.label, one.weight)
 
         examples = parallel_map(examine, held_out, self.n_jobs)
-        pool = _Example(*map(np.concatenate, zip(*examples, strict=True)))
-        inputs, states, weights = (column[pool.scored > 0] for column in pool[:3])
-        self.state_calibration_ = fit_logistic(inputs, states, _STATE_PENALTY, weights)
-        inputs, is_true, weights = (column[pool.judged > 0] for column in pool[3:6])
-        self.pair_calibration_ = fit_logistic(inputs, is_true, _PAIR_PENALTY, weights)
-        n_true, of_pairs = pool.counted.sum(), apply_logistic(self.pair_calibration_, inputs)[:, 1]
-        cut = best_threshold(of_pairs, is_true, n_true, weights)
-
-        # The rules drop pairs that a plain cut keeps, which lowers F1, and so the best cut.
-        n_right = n_reported = 0
-        for one, example in zip(held_out, examples, strict=True):
-            probabilities = self._probabilities(example.state_inputs, example.pair_inputs)
-            chosen = self._consensus(one.evidence.pairs, *probabilities, cut)[1]
-            n_right += (example.is_true * example.judged)[chosen].sum()
-            n_reported += example.judged[chosen].sum()
-        self.threshold_ = float(n_right / (n_reported + n_true)) if n_right else cut
-
-    def _probabilities(
-        self, state_inputs: np.ndarray, pair_inputs: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        of_states = apply_logistic(self.state_calibration_, state_inputs)
-        return of_states, apply_logistic(self.pair_calibration_, pair_inputs)[:, 1]
+        calibration, self.threshold_ = fit_calibration(examples, self._consensus)
+        self.state_calibration_, self.pair_calibration_ = calibration
 
     def _consensus(
         self, pairs: np.ndarray, of_states: np.ndarray, of_pairs: np.ndarray, cut: float
@@ -376,7 +332,8 @@ class EnergyAnnealingPredictor(StatesMixin, WarmStartEstimator, Predictor):
         evidence = self._evidence(scorer, local)
         run = self._cool(protein, evidence)
         inputs = evidence.state_inputs(run), evidence.pair_inputs(run)
-        probabilities, of_pairs = self._probabilities(*inputs)
+        calibration = Calibration(self.state_calibration_, self.pair_calibration_)
+        probabilities, of_pairs = calibration.probabilities(*inputs)
         cut = self.min_probability_
         if self.min_probability is not None:
             cut, likely = self.min_probability, of_pairs > self.min_probability
