@@ -3,9 +3,9 @@
 from copy import copy
 
 import numpy as np
-from common import model_parser, percent, print_table
+from common import load_with_cache, model_parser, percent, print_table
 
-from sklearn_ssp import load_model, metrics
+from sklearn_ssp import metrics
 from sklearn_ssp.estimators.parts import last_step
 
 PROBABILITY_BANDS = [(0, 0.3), (0.3, 0.5), (0.5, 0.8), (0.8, 1)]
@@ -53,7 +53,7 @@ def main():
     arguments = model_parser(__doc__).parse_args()
     states, reported, best, bands = [], [], [], []
     for name in arguments.models:
-        model = load_model(name, cache=None if name == "default" else arguments.cache)
+        model = load_with_cache(name, arguments.cache)
         for title in ("CB513", "TS115", "NEW364"):
             X, y = arguments.data.load(title.lower())
             states.append((title, f"`{name}`", *state_scores(*last_step(model, X), y)))

@@ -2,9 +2,8 @@
 
 import re
 
-from common import model_parser, percent, print_table
+from common import load_with_cache, model_parser, percent, print_table
 
-from sklearn_ssp import load_model
 from sklearn_ssp.io import read_fasta
 
 GENES_BY_STRANDS = {
@@ -49,7 +48,7 @@ def main():
     }
     scores, counts = [], []
     for name in arguments.models:
-        model = load_model(name, cache=None if name == "default" else arguments.cache)
+        model = load_with_cache(name, arguments.cache)
         results = model.predict(X)
         scores += [(f"`{name}`", f"{n} or more", *ring_scores(y, results, n)) for n in (5, 8)]
         found = [

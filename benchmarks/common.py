@@ -6,6 +6,7 @@ from pathlib import Path
 
 from sets import Sets
 
+from sklearn_ssp import load_model
 from sklearn_ssp.models.recipes import SHIPPED
 
 
@@ -26,6 +27,11 @@ def model_parser(description, names=SHIPPED):
     parser.add_argument("--models", nargs="+", choices=names, default=list(names))
     parser.add_argument("--cache", help="a folder for the language model's features")
     return parser
+
+
+def load_with_cache(name, folder, **settings):
+    """The offline model has no features to keep, and refuses a folder."""
+    return load_model(name, cache=None if name == "default" else folder, **settings)
 
 
 def data_sets(description):

@@ -1,13 +1,12 @@
 """Score the shipped models on whole families and on their queries alone, and time a deep one."""
 
 import tempfile
-from pathlib import Path
 
-from common import model_parser, percent, print_table
+from common import load_with_cache, model_parser, percent, print_table
 from timing import run_command
-from workloads import made_up_family
+from workloads import made_up_family, write_alignment
 
-from sklearn_ssp import FamilyConsensus, load_model, metrics
+from sklearn_ssp import FamilyConsensus, metrics
 
 DEPTHS, LENGTH = (100, 100_000), 300
 
@@ -19,8 +18,7 @@ def scores(y, results):
 
 def time_depth(query, depth):
     with tempfile.TemporaryDirectory() as folder:
-        path, rows = Path(folder, "family.a3m"), made_up_family(query, depth)
-        path.write_text("".join(f">row{k}\n{row}\n" for k, row in enumerate(rows)))
+        path = write_alignment(made_up_family(query, depth), "a3m", folder)
         seconds, megabytes = run_command(
             "predict", "--family", path, "-o", path.with_suffix(".csv")
         )
@@ -35,7 +33,7 @@ def main():
     arguments, rows = parser.parse_args(), []
     families, y = arguments.data.families(arguments.set)
     for name in arguments.models:
-        model = load_model(name, cache=None if name == "default" else arguments.cache)
+        model = load_with_cache(name, arguments.cache)
         alone = scores(y, model.predict([family.sequence for family in families]))
         together = scores(y, FamilyConsensus(model).predict(families))
         rows.append(

@@ -6,7 +6,7 @@ from itertools import islice
 from time import perf_counter
 
 import numpy as np
-from common import model_parser, percent, print_table
+from common import load_with_cache, model_parser, percent, print_table
 from scipy.stats import spearmanr
 from track_blending import keep_tracks
 
@@ -79,9 +79,7 @@ def main():
     true = [label.tracks["membrane"] for label in labels]
     timed = [record.sequence for record in islice(read_fasta(data.proteome()), TIMED_PROTEINS)]
     for name in arguments.models:
-        predict = load_model(
-            name, pairs=False, cache=None if name == "default" else arguments.cache
-        ).predict
+        predict = load_with_cache(name, arguments.cache, pairs=False).predict
         residues.append((f"`{name}`", *residue_scores(predict, data), added_time(name, timed)))
         found = [one.tracks["membrane"] for one in predict([label.sequence for label in labels])]
         membranes.append((f"`{name}`", *membrane_scores(true, found)))

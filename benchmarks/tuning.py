@@ -3,10 +3,9 @@
 from copy import deepcopy
 
 import numpy as np
-from common import model_parser, print_table
+from common import load_with_cache, model_parser, print_table
 from training_chains import default_chains, training_chains
 
-from sklearn_ssp import load_model
 from sklearn_ssp.estimators.parts import last_step
 from sklearn_ssp.models.recipes import WITH_TRACKS
 
@@ -33,7 +32,7 @@ def main():
     arguments, rows = model_parser(__doc__, WITH_TRACKS).parse_args(), []
     y = arguments.data.load("train_labels", "train_pairs")[1]
     for name in arguments.models:
-        model = load_model(name, cache=None if name == "default" else arguments.cache)
+        model = load_with_cache(name, arguments.cache)
         shipped = last_step(model)[0]
         chains = (default_chains if name == "default" else training_chains)(arguments.data)
         held_out = [label for label in chains[shipped.held_out_] if label.scored.any()]

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache, cached_property
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -84,10 +85,7 @@ class Workload:
         return made_up_family(self.chains()[0][0], USUAL_DEPTH * self.factor or SHALLOW_DEPTH)
 
     def alignment(self, kind):
-        (start, line, end), path = ALIGNMENT_LAYOUTS[kind], self.folder / f"family.{kind}"
-        lines = "".join(line.format(*row) for row in enumerate(self.family()))
-        path.write_text(start + lines + end)
-        return path
+        return write_alignment(self.family(), kind, self.folder)
 
     def saved_results(self):
         path = self.folder / "results.jsonl"
@@ -117,6 +115,12 @@ def made_up_family(query, depth):
         rng.integers(2, size=shape, dtype=bool), np.frombuffer(query.encode(), np.uint8), others
     )
     return [query, *(row.tobytes().decode() for row in rows[1:])]
+
+
+def write_alignment(rows, kind, folder):
+    (start, line, end), path = ALIGNMENT_LAYOUTS[kind], Path(folder, f"family.{kind}")
+    path.write_text(start + "".join(line.format(*row) for row in enumerate(rows)) + end)
+    return path
 
 
 default_model = cache(load_model)

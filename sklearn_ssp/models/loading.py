@@ -68,7 +68,9 @@ def load_model(
 
 def _set_min_probability(predictor: Any, value: float) -> None:
     if "min_probability" not in predictor.get_params(deep=False):
-        raise InputError("--min-probability is a setting for pairs, and none are predicted")
+        raise InputError(
+            "--min-probability (in Python, min_probability=) is for pairs, and none are predicted"
+        )
     if not 0 <= value <= 1:
         raise InputError(f"the least probability must lie between 0 and 1, not {value}")
     predictor.set_params(min_probability=value)
