@@ -157,6 +157,14 @@ def test_pandas_reads_csv(results):
         assert found == {(*ends, d) for i, j, d, _ in result.pairs for ends in ((i, j), (j, i))}
 
 
+@pytest.mark.parametrize("name", [None, "summary"])
+def test_a_tsv_file_holds_the_same_table_with_tabs(name, results):
+    results = [*results, replace(SMALL, name='a, "b, c",d')]
+    write_predictions(results, "a.tsv.gz", name)
+    write_predictions(results, "a.csv", name)
+    pd.testing.assert_frame_equal(pd.read_table("a.tsv.gz"), pd.read_csv("a.csv"))
+
+
 @pytest.mark.parametrize("name", FORMATS)
 def test_the_command_writes_each_format_by_its_ending(name, results):
     assert name in next(one for one in predict.params if one.name == "format_name").type.choices

@@ -20,3 +20,10 @@ def cell(value: Any) -> str:
         return "" if value is None else str(value)
     is_plain = value.isalnum() or value == NO_CLASS or value.replace("_", "").isalnum()
     return value if is_plain or NUMBER.fullmatch(value) else text_cell(value)
+
+
+def with_tabs(rows: bytes) -> bytes:
+    """Whole rows of CSV, with tabs between their cells. Commas inside quotes are text."""
+    pieces = rows.split(b'"')
+    pieces[::2] = [piece.replace(b",", b"\t") for piece in pieces[::2]]
+    return b'"'.join(pieces)

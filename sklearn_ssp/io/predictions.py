@@ -10,6 +10,7 @@ from typing import NamedTuple
 from sklearn_ssp.annotation import Annotation
 from sklearn_ssp.errors import InputError, Notice
 from sklearn_ssp.io import layouts, viewer_scripts
+from sklearn_ssp.io.cells import with_tabs
 from sklearn_ssp.io.endings import check_ending, ending_of
 from sklearn_ssp.io.files import PathLike, compression_of, open_output
 from sklearn_ssp.io.folders import write_folder
@@ -29,15 +30,16 @@ class Format(NamedTuple):
     render: Callable[[Iterable[Annotation]], Iterable[bytes]]
     split: Callable[[Iterable[Annotation]], Files] | None = None  # If one file cannot hold all.
     unit: str = "protein"
+    is_table: bool = False
 
 
 FORMATS = {
     "fas": Format(partial(map, layouts.format_fas)),
     "jsonl": Format(partial(map, format_jsonl)),
-    "csv": Format(format_csv),
+    "csv": Format(format_csv, is_table=True),
     "jalview": Format(layouts.format_jalview),
     "gff3": Format(format_gff3),
-    "summary": Format(format_summary),
+    "summary": Format(format_summary, is_table=True),
     "ss2": Format(partial(map, layouts.format_ss2), _by_protein),
     "horiz": Format(partial(map, layouts.format_horiz), _by_protein),
     "rr": Format(partial(map, layouts.format_rr), _by_protein),
@@ -49,6 +51,7 @@ FORMATS = {
 _FORMAT_OF_ENDING = {
     **{name: name for name in FORMATS},
     "txt": "fas",
+    "tsv": "csv",
     "ndjson": "jsonl",
     "gff": "gff3",
     "jva": "jalview",
@@ -70,7 +73,7 @@ def write_predictions(
     format : str, optional
         "fas", "jsonl", "csv", "summary", "gff3", "jalview", "ss2", "horiz", "rr", "a3m", "pml" or
         "cxc". By default it follows the ending of `path`. No ending means "fas", and an unknown one
-        is refused.
+        is refused. In a ``.tsv`` file, "csv" and "summary" have tabs between their cells.
     """
     path, ending = os.fspath(path), ending_of(path)
     if format is None:
@@ -78,7 +81,7 @@ def write_predictions(
     name = format or _FORMAT_OF_ENDING.get(ending, "fas")
     if name not in FORMATS:
         raise InputError(f"there is no format {name!r}: choose from {', '.join(FORMATS)}")
-    render, split, unit = FORMATS[name]
+    render, split, unit, is_table = FORMATS[name]
     as_folder = os.path.isdir(path) or path.endswith(("/", os.sep))
     if split:
         rest = split(annotations)
@@ -97,4 +100,4 @@ def write_predictions(
             return
     with open_output(path) as stream:
         for content in render(annotations):
-            stream.write(content)
+            stream.write(with_tabs(content) if is_table and ending == "tsv" else content)
