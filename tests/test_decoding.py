@@ -15,7 +15,9 @@ from sklearn_ssp import InputError, PerResidue, load_model, make_features
 from sklearn_ssp.alphabet import AMINO_ACIDS, decode_states, encode_states
 from sklearn_ssp.energy.decoding import best_states, most_probable
 from sklearn_ssp.energy.terms import EXTENDED_RULES, PAPER_RULES
+from sklearn_ssp.estimators.results import annotate
 from sklearn_ssp.nn.segments import best_labels
+from sklearn_ssp.topology import Pair
 
 seeds = st.integers(0, 2**32 - 1)
 RANDOM = ["".join(np.random.default_rng(k).choice(list(AMINO_ACIDS), 150)) for k in range(12)]
@@ -137,3 +139,23 @@ def test_a_shipped_model_has_a_cut_of_its_own_and_a_new_fit_that_of_best_f1(trai
         load_model(pairs=False, min_probability=0.5)
     with pytest.raises(InputError, match="between 0 and 1"):
         load_model(min_probability=40)
+
+
+@pytest.mark.parametrize("pairs", [True, False])
+def test_a_stretch_of_unknown_residues_gets_no_structure(pairs):
+    start, end = "MQIFVKTLTGKTITLEVEPSDTIENV", "KAKIQDKEGIPPDQQRLIFAGKQLEDGRTLSDYNIQKESTLHLVLRLRGG"
+    sequences = [start + "X" * 40 + end, start + "XX" + end[2:], "X" * 40]
+    gap, few, alone = load_model(pairs=pairs).predict(sequences)
+    inside = slice(len(start), len(start) + 40)
+    assert gap.states[inside] == gap.states8[inside] == alone.states == "C" * 40
+    assert gap.probabilities[inside] == pytest.approx(1 / 3)
+    assert "E" in gap.states
+    assert not faults_of(gap)
+    assert few.states[inside][:2] == "HH"
+
+
+def test_unknown_residues_take_their_pairs_and_the_stumps_of_helices_with_them():
+    states, sequence = "CEECCEECHHHHHHHHHC", "AAAAAAXXXXXXXXXAAA"
+    pairs = Pair(1, 6, "antiparallel", 0.9), Pair(2, 5, "antiparallel", 0.8)
+    result = annotate(sequence, leaning_to(states), encode_states(states), pairs)
+    assert (result.states, result.pairs) == ("CEECCE" + "C" * 12, pairs[1:])

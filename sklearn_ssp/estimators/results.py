@@ -1,17 +1,20 @@
 """From the estimators' arrays to annotations."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from sklearn_ssp.alphabet import DIRECTIONS, STATE_OF_STATE8, STATES, STATES8, decode_states
+from sklearn_ssp.alphabet import COIL, DIRECTIONS, STATE_OF_STATE8, STATES, STATES8, decode_states
 from sklearn_ssp.annotation import Annotation
 from sklearn_ssp.energy.decoding import best_states
 from sklearn_ssp.errors import InputError
 from sklearn_ssp.topology import Pair
 
 _GROUP_STARTS = np.searchsorted(STATE_OF_STATE8, range(len(STATES)))
+# A few unknown residues can be told from their neighbours. In more, a network invents a helix.
+_UNKNOWN_STRETCH = re.compile("X{5,}")
 
 
 def in_three_states(probabilities8: np.ndarray) -> np.ndarray:
@@ -28,13 +31,20 @@ def annotate(
     """An annotation from three- or eight-state probabilities.
 
     `states` default to the likeliest that can exist. The eight-state label is the likeliest that
-    agrees with the three-state one. `others` are the annotation's other fields.
+    agrees with the three-state one. A stretch of X is coil, with even probabilities. `others` are
+    the annotation's other fields.
     """
-    states8 = probabilities8 = None
-    if probabilities.shape[1] == len(STATES8):
-        probabilities8, probabilities = probabilities, in_three_states(probabilities)
+    has_eight = probabilities.shape[1] == len(STATES8)
     if states is None:
-        states = best_states(probabilities)
+        states = best_states(in_three_states(probabilities) if has_eight else probabilities)
+    if (unknown := _unknown_stretches(sequence)).any():
+        probabilities = probabilities.copy()
+        probabilities[unknown] = [(one in STATES) / 3 for one in (STATES8 if has_eight else STATES)]
+        pairs = pairs and tuple(one for one in pairs if not (unknown[one.i] or unknown[one.j]))
+        states = _with_coil(states, unknown)
+    states8 = probabilities8 = None
+    if has_eight:
+        probabilities8, probabilities = probabilities, in_three_states(probabilities)
     if probabilities8 is not None:
         agreeing = np.where(states[:, None] == STATE_OF_STATE8, probabilities8, -1)
         states8 = decode_states(agreeing.argmax(axis=1), STATES8)
@@ -47,6 +57,20 @@ def annotate(
         probabilities8=probabilities8,
         **others,
     )
+
+
+def _unknown_stretches(sequence: str) -> np.ndarray:
+    unknown = np.zeros(len(sequence), dtype=bool)
+    for stretch in _UNKNOWN_STRETCH.finditer(sequence):
+        unknown[slice(*stretch.span())] = True
+    return unknown
+
+
+def _with_coil(states: np.ndarray, mask: np.ndarray) -> np.ndarray:
+    """Coil under the mask, and in what that leaves of a helix if it is too short."""
+    gains = np.where(np.eye(len(STATES), dtype=bool)[np.where(mask, COIL, states)], 1, -np.inf)
+    gains[:, COIL] = 0
+    return best_states(gains)
 
 
 def as_pairs(rows: np.ndarray, probabilities: np.ndarray) -> tuple[Pair, ...]:
