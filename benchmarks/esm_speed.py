@@ -70,9 +70,20 @@ def measure(name, proteome, folder, precisions):
     )
 
 
+def cost(name, sequences, folder):
+    (folder / "input").write_text("".join(f">\n{sequence}\n" for sequence in sequences))
+    numbers = run_command("predict", folder / "input", "--model", name, "-o", folder / "out")
+    return f"`{name}`", *(f"{one:,.0f}" for one in (sum(map(len, sequences)), *numbers))
+
+
 def main():
     parser = model_parser(__doc__, RESIDUES)
     parser.add_argument("--titin", action="store_true", help="measure one long chain instead")
+    parser.add_argument(
+        "--memory",
+        action="store_true",
+        help="measure a tenth of the proteome and all of it instead",
+    )
     parser.add_argument(
         "--peer",
         nargs="+",
@@ -81,23 +92,22 @@ def main():
         help="the precisions of transformers; older processors only emulate bfloat16, very slowly",
     )
     arguments = parser.parse_args()
-    precisions = arguments.peer
+    names, precisions = arguments.models, arguments.peer
     sequences = [record.sequence for record in read_fasta(arguments.data.proteome())]
-    # The peer has no windows for longer chains.
-    proteome = [one for one in np.random.default_rng(0).permutation(sequences) if len(one) <= 1022]
-    with tempfile.TemporaryDirectory() as name:
-        folder, rows = Path(name), []
-        if not arguments.titin:
-            header = ["residues a second", "with pairs", "`--no-pairs`", *precisions]
-            header += ["speed, `--no-pairs`", "speed with pairs", "pairs add", "peak MB"]
-            return print_table(
-                header, (measure(one, proteome, folder, precisions) for one in arguments.models)
+    with tempfile.TemporaryDirectory() as temporary:
+        folder = Path(temporary)
+        if arguments.titin or arguments.memory:
+            jobs = (
+                [["".join(sequences)[:TITIN]]] if arguments.titin else [sequences[::10], sequences]
             )
-        (folder / "long").write_text("".join(sequences)[:TITIN])
-        for model in arguments.models:
-            cost = run_command("predict", folder / "long", "--model", model, "-o", folder / "out")
-            rows.append((f"`{model}`", *(f"{number:,.0f}" for number in cost)))
-        print_table([f"one chain of {TITIN:,} residues", "seconds", "peak MB"], rows)
+            rows = (cost(name, job, folder) for name in names for job in jobs)
+            return print_table(["model", "residues", "seconds", "peak MB"], rows)
+        # The peer has no windows for longer chains.
+        shuffled = np.random.default_rng(0).permutation(sequences)
+        proteome = [one for one in shuffled if len(one) <= 1022]
+        header = ["residues a second", "with pairs", "`--no-pairs`", *precisions]
+        header += ["speed, `--no-pairs`", "speed with pairs", "pairs add", "peak MB"]
+        print_table(header, (measure(name, proteome, folder, precisions) for name in names))
 
 
 if __name__ == "__main__":

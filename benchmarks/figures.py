@@ -70,7 +70,7 @@ def overview():
     for ax, scores, title in ((states, q3, "CB513 Q3"), (pairs, f1, "BetaSheet916 best pair F1")):
         ax.plot(speeds, list(scores.values()), "o-", c=COLOURS["strand"], label="ssp predict")
         for name, speed in zip(names, speeds, strict=True):
-            ax.annotate(name, (speed, scores[name]), (7, -2), textcoords="offset points", size=9)
+            ax.annotate(name, (speed, scores[name]), (5, 4), textcoords="offset points", size=9)
         bare = [(esm_speed(name, "float32"), scores[name]) for name in PUBLISHED]
         label = "the embeddings alone, by transformers in float32"
         ax.plot(*zip(*bare, strict=True), "x:", c=COLOURS["coil"], label=label)

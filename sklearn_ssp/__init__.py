@@ -2,7 +2,7 @@
 
 import lazy_loader
 
-__version__ = "0.7.0"
+__version__ = "0.8.0"
 
 # The names in __init__.pyi load on first use, so that `ssp --help` does not wait for scikit-learn
 # and Numba.
