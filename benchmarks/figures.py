@@ -83,8 +83,8 @@ def overview():
         states.annotate(name, place, (0, 7), textcoords="offset points", size=9, ha="center")
     for name, score in (("RDb2C2", 72), ("RDb2C on RaptorX", 76)):
         pairs.axhline(score, c=COLOURS["helix"], lw=0.8, ls="--")
-        place = {"xycoords": ("axes fraction", "data"), "ha": "right", "va": "bottom", "size": 8}
-        pairs.annotate(f"{name}, with alignments", (0.99, score), **place)
+        place = {"xycoords": ("axes fraction", "data"), "ha": "right", "va": "top", "size": 8}
+        pairs.annotate(f"{name}, with alignments", (0.99, score - 0.5), **place)
     figure.legend(
         *states.get_legend_handles_labels(), loc="outside lower center", ncols=3, frameon=False
     )
