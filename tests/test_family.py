@@ -121,6 +121,10 @@ def test_its_a3m_says_the_same(rows):
         (">a\n---\n>b\nMKV\n", None, r"row 1 \('a'\): the sequence is empty"),
         (f">a\n{'ACGT' * 10}\n", None, "nucleotide"),
         (FILES["fasta"], "d", "no row is named 'd'"),
+        (">a\nMKV\n>sp|Q1|NEDD8\nMKW\n", "nedd8", r"did you mean 'sp\|Q1\|NEDD8'"),
+        (FILES["sto"] * 2, None, "second alignment, from line 6"),
+        (FILES["aln"] * 2, None, "second alignment, from line 8"),
+        (FILES["sto"].replace("----", ""), None, "line 1: .*different lengths"),
         (">a\nMKV\n>a\nMKW\n", "a", "2 different rows"),
         ("#3,3\t1,1\n>101\t102\nMKVMKW\n", None, "aligns a complex"),
         ('{"sequence": "MKV"}', None, "leave out --family"),
@@ -138,6 +142,12 @@ def test_relatives_are_varied_and_neither_copies_nor_strangers_nor_fragments():
     members = choose_members(Alignment(rows), 15, (0.25, 0.9), 0.7)
     assert [member.sequence for member in members] == [A, near, A[:3] + rows[-1][3:]]
     assert members[-1].places[:4].tolist() == [-1, -1, -1, 3]
+
+
+def test_unknown_residues_neither_make_a_relative_nor_hide_one():
+    rows = [A + "X" * 30, A[::-1] + "X" * 30, B + "-" * 30]
+    members = choose_members(Alignment(rows), 15, (0.25, 0.9), 0.7)
+    assert [member.sequence[: len(A)] for member in members] == [A, B]
 
 
 def test_a_columns_mean_is_over_the_members_that_have_it():

@@ -38,12 +38,13 @@ def choose_members(
 ) -> list[Member]:
     """The query, and then up to `count` relatives, each the least like those before it."""
     letters = family.under_query()
+    letters[letters == ord("X")] = GAP  # It neither agrees with a residue nor differs from one.
     identity, overlap = _identity_and_overlap(letters, letters[family.query])
     lowest = np.maximum(
         identities[0], _CHANCE + _CHANCE_DEVIATIONS / np.sqrt(np.maximum(overlap, 1))
     )
     is_fit = (identity >= lowest) & (identity <= identities[1])
-    is_fit &= overlap >= min_coverage * min(letters.shape[1], _DOMAIN_LENGTH)
+    is_fit &= overlap >= min_coverage * min(overlap[family.query], _DOMAIN_LENGTH)
     is_fit[family.query] = False
     rows = np.flatnonzero(is_fit)
     rows = rows[:: max(1, -(-len(rows) // _MOST_COMPARED))]

@@ -29,11 +29,19 @@ def read_alignment(path: PathLike, query: str | None = None) -> Alignment:
     for number, entry in enumerate(parse_entries(path, content), start=1):
         if entry.is_of_complex:
             raise InputError(f"{path} aligns a complex: give each chain's own alignment")
+        if number == 1:
+            start = entry.alignment_line
+        elif entry.alignment_line != start and not entry.fault:
+            raise InputError(
+                f"{path} holds a second alignment, from line {entry.alignment_line}: give each "
+                "family a file of its own"
+            )
         name = entry.header or f"sequence_{number}"
         fault = entry.fault or entry.skipped or NOT_UTF8 * is_undecoded(name)
         if fault or entry.is_cut:
             cause = fault or f"the row is too long: the limit is {MAX_LENGTH - 1:,} residues"
-            raise InputError(f"{place_of(path, entry.line, number, name)}: {cause}")
+            place = place_of(path, entry.line, number, name)
+            raise InputError(f"{place if entry.header else f'{path}, line {entry.line}'}: {cause}")
         lines = (text for text in entry.lines.values() if not text.startswith(COMMENT_MARKS))
         names.append(name)
         rows.append("".join("".join(lines).split()))
@@ -54,7 +62,9 @@ def _find_row(query: str, names: list[str], rows: list[str]) -> int:
         if found := [k for k, name in enumerate(names) if shortened(name) == query]:
             break
     else:
-        raise InputError(f"no row is named {query!r:.62}: the first is {names[0]!r:.62}")
+        like = next((name for name in names if query.casefold() in name.casefold()), None)
+        hint = f"did you mean {like!r:.62}?" if like else f"the first is {names[0]!r:.62}"
+        raise InputError(f"no row is named {query!r:.62}: {hint}")
     if len({rows[k] for k in found}) > 1:
         raise InputError(f"{len(found):,} different rows are named {query!r:.62}")
     return found[0]

@@ -45,7 +45,9 @@ def _join(blocks: list[list[_Row]]) -> Iterator[Entry]:
             entries.setdefault(key, Entry(line, name, is_aligned=True)).lines[line] = columns
     widths = Counter(len(entry.text) for entry in entries.values())
     usual = max(widths, key=lambda width: (widths[width], width), default=0)
+    start = min((entry.line for entry in entries.values()), default=0)
     for entry in entries.values():
+        entry.alignment_line = start
         if len(entry.text) != usual:
             entry.fault = f"this Clustal row has {len(entry.text)} columns, and others {usual}"
         yield entry

@@ -29,6 +29,7 @@ class Entry:
     fault: str | None = None  # How it breaks its format's grammar, at `line`.
     skipped: str | None = None  # Why it gives no protein, though nothing is wrong with it.
     is_aligned: bool = False  # By its format.
+    alignment_line: int = 0  # Where its alignment starts, in a format that can hold several.
     is_of_complex: bool = False  # It is one chain of a row that holds several.
     is_cut: bool = False  # It was too long to keep whole.
 

@@ -43,7 +43,8 @@ def _parse(kept: list[str], line: int, format_name: str) -> Iterator[Entry]:
     except Exception as error:  # Its parsers also fail by assertion, and by index.
         entries = [Entry(line, "", fault=f"{invalid} ({' '.join(str(error).split()):.100})")]
     for entry in entries or [Entry(line, "", fault=invalid)]:
-        entry.is_aligned = format_name == "stockholm"
+        if format_name == "stockholm":
+            entry.is_aligned, entry.alignment_line = True, line
         if not entry.fault and sizes.get("aa", found := str(len(entry.text))) != found:
             entry.fault = f"{invalid} (it has {found} residues, but says {sizes['aa']})"
         yield entry
