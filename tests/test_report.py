@@ -194,7 +194,7 @@ def test_probabilities_are_shown_truly(page):
     assert "a 28% chance of being right" in page.text("#trust")
     page.open(link="#P%C3%B6rin%2F101-180")
     right = PAIR_PRECISION_AND_RECALL["esm2-150m"][0]
-    assert f"{right:.0f}% of the pairs from the model esm2-150m are right" in page.text("#trust")
+    assert f"{right}% of the pairs from the model esm2-150m are right" in page.text("#trust")
 
 
 def test_the_figures_of_trust_are_those_of_the_benchmark():

@@ -122,8 +122,8 @@ def _describe_trust(protein: Annotation) -> str:
     sentences = []
     if figures := PAIR_PRECISION_AND_RECALL.get(protein.model or ""):
         sentences.append(
-            f"On test proteins, with its usual settings, {figures[0]:.0f}% of the pairs from the "
-            f"model {protein.model} are right, and it finds {figures[1]:.0f}% of the true ones."
+            f"On test proteins, with its usual settings, {figures[0]}% of the pairs from the "
+            f"model {protein.model} are right, and it finds {figures[1]}% of the true ones."
         )
         if protein.alignment_columns is not None:
             sentences.append("That is for single sequences. This result came from an alignment.")
