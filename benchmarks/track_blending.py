@@ -63,7 +63,7 @@ def disorder_line(results, y):
                 if kind in label.tracks
             ]
         )
-        known = ~np.isnan(true)
+        known = ~np.isnan(true + found)
         columns.append([found[known], true[known], np.full(known.sum(), 1 / known.sum())])
     found, true, weights = np.hstack(columns)
     return fit_logistic(binary_inputs(logit(found.clip(1e-6, 1 - 1e-6))), true > 0, 0.0, weights)

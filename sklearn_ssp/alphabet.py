@@ -30,6 +30,8 @@ _NOT_A_LETTER = re.compile("[^A-Za-z]")
 _PROTEIN_ONLY = re.compile("[EFIJLOPQZ]")
 _NOT_A_BASE = re.compile("[^ACGTUN]")
 _SHORTEST_NUCLEOTIDE = 30
+# A few unknown residues can be told from their neighbours. In more, a network invents a helix.
+_UNKNOWN_STRETCH = re.compile("X{5,}")
 
 
 def _code_table(letters: str, missing: int) -> np.ndarray:
@@ -66,6 +68,14 @@ def decode_states(codes: np.ndarray, letters: str = STATES) -> str:
 def reduce_states(states8: str) -> str:
     """DSSP's eight states as three: G, H, I give H; E, B give E; the rest give C."""
     return states8.translate(str.maketrans(STATES8, _REDUCED))
+
+
+def unknown_stretches(sequence: str) -> np.ndarray:
+    """A mask of the residues in runs of X that are too long to predict."""
+    unknown = np.zeros(len(sequence), dtype=bool)
+    for stretch in _UNKNOWN_STRETCH.finditer(sequence):
+        unknown[slice(*stretch.span())] = True
+    return unknown
 
 
 def is_letters(text: str) -> bool:

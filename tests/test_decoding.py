@@ -1,5 +1,6 @@
 """Decoding gives the best structure that can exist, as enumeration finds it."""
 
+from dataclasses import replace
 from itertools import groupby, pairwise, product
 
 import numpy as np
@@ -16,7 +17,9 @@ from sklearn_ssp.alphabet import AMINO_ACIDS, decode_states, encode_states
 from sklearn_ssp.energy.decoding import best_states, most_probable
 from sklearn_ssp.energy.terms import EXTENDED_RULES, PAPER_RULES
 from sklearn_ssp.estimators.results import annotate
+from sklearn_ssp.metrics import track_score
 from sklearn_ssp.nn.segments import best_labels
+from sklearn_ssp.segments import summarise
 from sklearn_ssp.topology import Pair
 
 seeds = st.integers(0, 2**32 - 1)
@@ -152,6 +155,11 @@ def test_a_stretch_of_unknown_residues_gets_no_structure(pairs):
     assert "E" in gap.states
     assert not faults_of(gap)
     assert few.states[inside][:2] == "HH"
+    assert np.isnan(gap.tracks["disorder"]).tolist() == [one == "X" for one in gap.sequence]
+    assert summarise(gap)["disorder"] < 0.3
+    assert summarise(alone)["disorder"] is None
+    truth = replace(gap, tracks={"rsa": np.nan_to_num(gap.tracks["rsa"])})
+    assert track_score([truth], [gap], "rsa", measure="error") == 0
 
 
 def test_unknown_residues_take_their_pairs_and_the_stumps_of_helices_with_them():

@@ -58,7 +58,7 @@ def missing_pairs(
     if (unknown := np.isnan(rises)).sum() == 1:
         rises[unknown] = _SHEAR_NUMBERS.get(len(strands), len(strands) + 2) - np.nansum(rises)
     # Partners point to the same side: both to the lipids, or both into the pore.
-    outward = np.sign(np.convolve(rsa, [-0.5, 1, -0.5], "same"))
+    outward = np.sign(np.nan_to_num(np.convolve(rsa, [-0.5, 1, -0.5], "same")))
     for k in missing if len(missing) <= _MOST_MISSING * len(links) else ():
         usual = _CLOSING_RISE if k == len(links) - 1 else _USUAL_RISE
         rungs, probability = _likeliest_ladder(*links[k], usual, rises[k], outward)

@@ -1,20 +1,25 @@
 """From the estimators' arrays to annotations."""
 
-import re
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from sklearn_ssp.alphabet import COIL, DIRECTIONS, STATE_OF_STATE8, STATES, STATES8, decode_states
+from sklearn_ssp.alphabet import (
+    COIL,
+    DIRECTIONS,
+    STATE_OF_STATE8,
+    STATES,
+    STATES8,
+    decode_states,
+    unknown_stretches,
+)
 from sklearn_ssp.annotation import Annotation
 from sklearn_ssp.energy.decoding import best_states
 from sklearn_ssp.errors import InputError
 from sklearn_ssp.topology import Pair
 
 _GROUP_STARTS = np.searchsorted(STATE_OF_STATE8, range(len(STATES)))
-# A few unknown residues can be told from their neighbours. In more, a network invents a helix.
-_UNKNOWN_STRETCH = re.compile("X{5,}")
 
 
 def in_three_states(probabilities8: np.ndarray) -> np.ndarray:
@@ -31,17 +36,22 @@ def annotate(
     """An annotation from three- or eight-state probabilities.
 
     `states` default to the likeliest that can exist. The eight-state label is the likeliest that
-    agrees with the three-state one. A stretch of X is coil, with even probabilities. `others` are
-    the annotation's other fields.
+    agrees with the three-state one. A stretch of X is coil, with even probabilities and no
+    numbers in its tracks. `others` are the annotation's other fields.
     """
     has_eight = probabilities.shape[1] == len(STATES8)
     if states is None:
         states = best_states(in_three_states(probabilities) if has_eight else probabilities)
-    if (unknown := _unknown_stretches(sequence)).any():
+    if (unknown := unknown_stretches(sequence)).any():
         probabilities = probabilities.copy()
         probabilities[unknown] = [(one in STATES) / 3 for one in (STATES8 if has_eight else STATES)]
         pairs = pairs and tuple(one for one in pairs if not (unknown[one.i] or unknown[one.j]))
         states = _with_coil(states, unknown)
+        # Classes stay, since a hole would split a membrane segment in two.
+        others["tracks"] = {
+            name: track if isinstance(track, str) else np.where(unknown, np.nan, track)
+            for name, track in others.get("tracks", {}).items()
+        }
     states8 = probabilities8 = None
     if has_eight:
         probabilities8, probabilities = probabilities, in_three_states(probabilities)
@@ -57,13 +67,6 @@ def annotate(
         probabilities8=probabilities8,
         **others,
     )
-
-
-def _unknown_stretches(sequence: str) -> np.ndarray:
-    unknown = np.zeros(len(sequence), dtype=bool)
-    for stretch in _UNKNOWN_STRETCH.finditer(sequence):
-        unknown[slice(*stretch.span())] = True
-    return unknown
 
 
 def _with_coil(states: np.ndarray, mask: np.ndarray) -> np.ndarray:

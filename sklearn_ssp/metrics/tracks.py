@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
+from sklearn_ssp.alphabet import unknown_stretches
 from sklearn_ssp.annotation import Annotation
 from sklearn_ssp.errors import InputError
 from sklearn_ssp.metrics.matching import check_same_protein, protein_weights
@@ -109,16 +110,23 @@ def pool_track(truths: Sequence[Any], predictions: Sequence[Any], name: str | No
             (true, known), (found, answered) = split_unknown(labels), split_unknown(predicted)
             if len(known) != len(answered):
                 raise InputError(f"it has {len(known)} true values and {len(answered)} predicted")
-            if not answered[known].all():
+            if not _may_be_unknown(prediction, known & ~answered):
                 raise InputError("the prediction lacks a value where the true one is known")
         except InputError as error:
             raise InputError(f"protein {position}: {error}") from None
-        if len(true):
+        if len(true := true[answered[known]]):
             parts.append((true, found[known[answered]], np.full(len(true), position)))
     if not parts:
         raise InputError(f"there is no residue to score: no label of {name or 'y'!r} is known")
     true, found, owners = map(np.concatenate, zip(*parts, strict=True))
     return PooledTrack(true, found, owners, len(truths))
+
+
+def _may_be_unknown(prediction: Any, mask: np.ndarray) -> bool:
+    """A prediction owes no value within a stretch of X."""
+    if mask.any() and isinstance(prediction, Annotation) and prediction.sequence:
+        mask = mask & ~unknown_stretches(prediction.sequence)
+    return not mask.any()
 
 
 def _values(item: Any, name: str | None) -> Any:
