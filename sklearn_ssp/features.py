@@ -2,13 +2,13 @@
 
 import warnings
 from collections.abc import Iterable, Mapping, Set
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from sklearn_ssp.alignment import Alignment
-from sklearn_ssp.alphabet import check_sequence
+from sklearn_ssp.alphabet import check_sequence, unknown_stretches
 from sklearn_ssp.annotation import object_array
 from sklearn_ssp.errors import InputError
 from sklearn_ssp.io.entries import Entry
@@ -31,12 +31,16 @@ class Features:
         pairs predicts no others.
     per_pair : array of shape (n_pairs, n_pair_features), optional
         Needed with `pairs`. A protein that lists none takes arrays with no rows.
+    from_sequence : bool, default=False
+        Whether the numbers were worked out from the sequence alone, as `ESMEmbedder`'s are. They
+        then say nothing of a stretch of X, which is left unpredicted.
     """
 
     sequence: str
     per_residue: np.ndarray
     pairs: np.ndarray = field(default_factory=lambda: _NO_PAIRS)
     per_pair: np.ndarray = field(default_factory=lambda: _NO_PAIR_FEATURES)
+    from_sequence: bool = field(default=False, kw_only=True)
 
     def __post_init__(self) -> None:
         sequence = check_sequence(self.sequence)
@@ -58,14 +62,18 @@ class Features:
         # Features that were stored without a list of pairs have none.
         vars(self).update({"pairs": _NO_PAIRS, "per_pair": _NO_PAIR_FEATURES} | state)
 
+    @property
+    def unknown(self) -> np.ndarray:
+        """A mask of the residues of which neither the sequence nor the numbers tell."""
+        has_other_source = self.per_residue.shape[1] > 0 and not self.from_sequence
+        return unknown_stretches(self.sequence) & (not has_other_source)
+
     def __len__(self) -> int:
         return len(self.sequence)
 
     def __mul__(self, weight: float) -> Features:
         """For `FeatureUnion`'s ``transformer_weights``."""
-        return Features(
-            self.sequence, self.per_residue * weight, self.pairs, self.per_pair * weight
-        )
+        return replace(self, per_residue=self.per_residue * weight, per_pair=self.per_pair * weight)
 
     def __float__(self) -> float:
         raise TypeError("this step needs a table, but got whole proteins: put it inside PerResidue")
@@ -189,4 +197,5 @@ def _join_cells(cells: list[Features]) -> Features:
     for n_rows, n_columns, values in ((*cell.per_pair.shape, cell.per_pair) for cell in cells):
         per_pair[places.ravel()[top : top + n_rows], left : left + n_columns] = values
         top, left = top + n_rows, left + n_columns
-    return Features(first.sequence, per_residue, pairs, per_pair)
+    from_sequence = all(cell.from_sequence or not cell.per_residue.shape[1] for cell in cells)
+    return Features(first.sequence, per_residue, pairs, per_pair, from_sequence=from_sequence)

@@ -17,6 +17,7 @@ from sklearn_ssp.alphabet import AMINO_ACIDS, decode_states, encode_states
 from sklearn_ssp.energy.decoding import best_states, most_probable
 from sklearn_ssp.energy.terms import EXTENDED_RULES, PAPER_RULES
 from sklearn_ssp.estimators.results import annotate
+from sklearn_ssp.features import as_features
 from sklearn_ssp.metrics import track_score
 from sklearn_ssp.nn.segments import best_labels
 from sklearn_ssp.segments import summarise
@@ -162,8 +163,14 @@ def test_a_stretch_of_unknown_residues_gets_no_structure(pairs):
     assert track_score([truth], [gap], "rsa", measure="error") == 0
 
 
+def test_nor_does_it_behind_a_language_model_or_from_its_cache(esm, tmp_path):
+    model = load_model("esm2-8m", cache=tmp_path)
+    for _ in range(2):
+        assert model.predict(["X" * 40])[0].states == "C" * 40
+
+
 def test_unknown_residues_take_their_pairs_and_the_stumps_of_helices_with_them():
     states, sequence = "CEECCEECHHHHHHHHHC", "AAAAAAXXXXXXXXXAAA"
     pairs = Pair(1, 6, "antiparallel", 0.9), Pair(2, 5, "antiparallel", 0.8)
-    result = annotate(sequence, leaning_to(states), encode_states(states), pairs)
+    result = annotate(*as_features([sequence]), leaning_to(states), encode_states(states), pairs)
     assert (result.states, result.pairs) == ("CEECCE" + "C" * 12, pairs[1:])

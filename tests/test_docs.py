@@ -116,7 +116,7 @@ def test_the_benchmarks_of_own_labels_and_of_tuning_run(esm, train, monkeypatch,
     monkeypatch.setattr("sys.argv", ["", "."])
     own_labels.main()
     annealer = small_stack(cv=0.5).fit(*train)
-    monkeypatch.setattr(tuning, "load_model", lambda *_, **__: annealer)
+    monkeypatch.setattr(tuning, "load_with_cache", lambda *_, **__: annealer)
     monkeypatch.setattr(tuning, "N_UNRELATED", 3)
     monkeypatch.setattr("sys.argv", ["", ".", "--models", "default"])
     tuning.main()

@@ -35,7 +35,7 @@ class FeatureCache:
             with ZipFile(self._path(sequence)) as archive:
                 # Only a member that is read whole has its checksum compared.
                 members = [BytesIO(archive.read(f"{name}.npy")) for name in _FIELDS]
-            return Features(sequence, *map(np.load, members))
+            return Features(sequence, *map(np.load, members), from_sequence=True)
         except Exception:  # The kind depends on which byte is wrong.
             return None
 

@@ -32,10 +32,10 @@ def join(sequence: str, parts: Sequence[tuple[np.ndarray, ...]]) -> Features:
 
     rows = [part[0][owned(k, np.arange(len(part[0])))] for k, part in enumerate(parts)]
     if len(parts[0]) == 1:
-        return Features(sequence, np.concatenate(rows))
+        return Features(sequence, np.concatenate(rows), from_sequence=True)
     kept = [owned(k, part[1].mean(axis=1)) for k, part in enumerate(parts)]
     pairs = [
         part[1][own] + window.start for part, own, window in zip(parts, kept, windows, strict=True)
     ]
     per_pair = [part[2][own] for part, own in zip(parts, kept, strict=True)]
-    return Features(sequence, *map(np.concatenate, (rows, pairs, per_pair)))
+    return Features(sequence, *map(np.concatenate, (rows, pairs, per_pair)), from_sequence=True)

@@ -354,7 +354,7 @@ class EnergyAnnealingPredictor(StatesMixin, WarmStartEstimator, Predictor):
             probabilities = local.probabilities8 * rescaling[:, STATE_OF_STATE8]
         pairs = as_pairs(rows[chosen], of_pairs[chosen])
         tracks = {"tracks": local.tracks, "track_probabilities": local.track_probabilities}
-        return annotate(protein.sequence, probabilities, states, pairs, model=self.name_, **tracks)
+        return annotate(protein, probabilities, states, pairs, model=self.name_, **tracks)
 
     def _map_networks(self, function: Callable, proteins: list[Features], *others: Any) -> list:
         """``function(scorer, protein, local result, *other)`` for each protein."""

@@ -189,10 +189,10 @@ def _consensus(predictor: Any, X: Any, weigh: Callable[..., Means]) -> Any:
 
 
 def _of_states(predictor: Any, X: Any, weigh: Callable[..., Means]) -> tuple[Annotation, Means]:
-    sequence = as_features(X)[0].sequence
+    query = as_features(X)[0]
     if not isinstance(predictor, LocalSSClassifier):
         states = [result.probabilities for result in predictor.predict(X)]
-        return annotate(sequence, (means := weigh(states)).of_states(states)), means
+        return annotate(query, (means := weigh(states)).of_states(states)), means
     estimates = predictor.predict_estimates(X)
     tables = {name: [one[name] for one in estimates] for name in estimates[0]}
     means = weigh(list(map(as_three_states, tables.get(STATES_TASK, ()))))
@@ -200,4 +200,4 @@ def _of_states(predictor: Any, X: Any, weigh: Callable[..., Means]) -> tuple[Ann
         name: (means.of_states if name == STATES_TASK else means.of_residues)(own)
         for name, own in tables.items()
     }
-    return predictor.decode(sequence, averaged), means
+    return predictor.decode(query, averaged), means

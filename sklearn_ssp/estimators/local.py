@@ -372,10 +372,9 @@ class LocalSSClassifier(StatesMixin, NetworkEstimator):
         return object_array(map_in_groups(self._annotations, self._begin_predict(X), self.n_jobs))
 
     def _annotations(self, proteins: list[Features]) -> list[Annotation]:
-        sequences = map(attrgetter("sequence"), proteins)
-        return list(map(self.decode, sequences, self._estimates(proteins), strict=True))
+        return list(map(self.decode, proteins, self._estimates(proteins), strict=True))
 
-    def decode(self, sequence: str, estimates: Tables) -> Annotation:
+    def decode(self, protein: Features, estimates: Tables) -> Annotation:
         """One protein's result, from its tables of `predict_estimates`."""
         tasks = {name: make_task(name, task) for name, task in self.tasks_.items()}
         tracks = {name: task.decode(estimates[name]) for name, task in tasks.items()}
@@ -386,8 +385,8 @@ class LocalSSClassifier(StatesMixin, NetworkEstimator):
         }
         fields: dict[str, Any] = {"tracks": tracks, "track_probabilities": probabilities}
         if STATES_TASK not in estimates:
-            return Annotation(sequence=sequence, **fields)
-        return annotate(sequence, estimates[STATES_TASK], **fields)
+            return Annotation(sequence=protein.sequence, **fields)
+        return annotate(protein, estimates[STATES_TASK], **fields)
 
     def _migrate(self, state: dict[str, Any], version: int) -> None:
         super()._migrate(state, version)

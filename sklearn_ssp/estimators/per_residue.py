@@ -89,6 +89,6 @@ class PerResidue(StatesMixin, Predictor):
             gains = np.full((len(protein), len(STATES)), scores.min() - _NEVER_SEEN)
             gains[:, codes] = scores
             in_three = probabilities @ np.eye(len(STATES))[codes]
-            return annotate(protein.sequence, in_three, best_states(gains))
+            return annotate(protein, in_three, best_states(gains))
 
         return object_array(parallel_map(predict_one, self._begin_predict(X), self.n_jobs))

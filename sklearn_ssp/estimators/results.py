@@ -12,11 +12,11 @@ from sklearn_ssp.alphabet import (
     STATES,
     STATES8,
     decode_states,
-    unknown_stretches,
 )
 from sklearn_ssp.annotation import Annotation
 from sklearn_ssp.energy.decoding import best_states
 from sklearn_ssp.errors import InputError
+from sklearn_ssp.features import Features
 from sklearn_ssp.topology import Pair
 
 _GROUP_STARTS = np.searchsorted(STATE_OF_STATE8, range(len(STATES)))
@@ -27,7 +27,7 @@ def in_three_states(probabilities8: np.ndarray) -> np.ndarray:
 
 
 def annotate(
-    sequence: str,
+    protein: Features,
     probabilities: np.ndarray,
     states: np.ndarray | None = None,
     pairs: tuple[Pair, ...] | None = None,
@@ -36,13 +36,13 @@ def annotate(
     """An annotation from three- or eight-state probabilities.
 
     `states` default to the likeliest that can exist. The eight-state label is the likeliest that
-    agrees with the three-state one. A stretch of X is coil, with even probabilities and no
-    numbers in its tracks. `others` are the annotation's other fields.
+    agrees with the three-state one. Unknown residues are coil, with even probabilities and no
+    numbers in the tracks. `others` are the annotation's other fields.
     """
     has_eight = probabilities.shape[1] == len(STATES8)
     if states is None:
         states = best_states(in_three_states(probabilities) if has_eight else probabilities)
-    if (unknown := unknown_stretches(sequence)).any():
+    if (unknown := protein.unknown).any():
         probabilities = probabilities.copy()
         probabilities[unknown] = [(one in STATES) / 3 for one in (STATES8 if has_eight else STATES)]
         pairs = pairs and tuple(one for one in pairs if not (unknown[one.i] or unknown[one.j]))
@@ -61,7 +61,7 @@ def annotate(
     return Annotation(
         decode_states(states),
         pairs,
-        sequence=sequence,
+        sequence=protein.sequence,
         states8=states8,
         probabilities=probabilities,
         probabilities8=probabilities8,
