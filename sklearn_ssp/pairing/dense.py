@@ -56,7 +56,9 @@ class DenseNetwork(NamedTuple):
 
     def scores(self, ensemble: Ensemble, batch: Batch) -> tuple[Iterator[Scores], Sequence]:
         networks, shares, _, n_threads = ensemble
-        heads, sides = ensemble.run(self.head, batch)
+        with thread_map(n_threads) as map_tasks:
+            outputs = map_tasks(lambda one: self.head(Pass(one, batch)), networks)
+            heads, sides = zip(*outputs, strict=True)
         biases = np.sum([one["output.bias"] for one in networks] * shares, axis=0)
         head = merge(heads, shares)
         own_parts = np.split(head.parts, batch.bounds[1:-1])

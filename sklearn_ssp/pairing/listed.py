@@ -92,8 +92,8 @@ class ListedNetwork(NamedTuple):
         return False  # Every listed pair is an example.
 
     def scores(self, ensemble: Ensemble, batch: Batch) -> tuple[Iterator[Scores], Sequence]:
-        _, shares, correction, _ = ensemble
-        outputs, sides, _ = ensemble.run(self.forward, batch)
+        networks, shares, correction, _ = ensemble
+        outputs, sides, _ = zip(*(self.forward(Pass(one, batch)) for one in networks), strict=True)
         logits = np.sum(outputs * shares[:, None], axis=0)
         unlisted = _uncorrected(_UNLISTED_LOG_ODDS, correction)
         pairs, _, bounds = batch.listed

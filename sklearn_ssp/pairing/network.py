@@ -1,16 +1,15 @@
 """What the dense and the listed pair network have in common."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from sklearn_ssp.nn.layers import Batch, Pass, Proteins, Weights
+from sklearn_ssp.nn.layers import Batch, Proteins, Weights
 from sklearn_ssp.nn.losses import Loss, cross_entropy
 from sklearn_ssp.nn.training import Objective
 from sklearn_ssp.pairing.sampling import PairLabels
 from sklearn_ssp.pairing.scorer import Scores
-from sklearn_ssp.runtime.parallel import thread_map
 
 SIDE_OUTPUTS = 8
 
@@ -33,12 +32,6 @@ class Ensemble(NamedTuple):
     shares: np.ndarray  # Each network's share in each direction.
     correction: np.ndarray
     n_threads: int = 1  # Those that one batch may use.
-
-    def run(self, forward: Callable[[Pass], tuple], batch: Batch) -> Iterator[tuple]:
-        """For each of `forward`'s results, every network's."""
-        with thread_map(self.n_threads) as map_tasks:
-            passes = (Pass(weights, batch) for weights in self.networks)
-            return zip(*map_tasks(forward, passes), strict=True)
 
 
 class PairNetwork(Protocol):
